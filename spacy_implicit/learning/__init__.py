@@ -1,0 +1,1 @@
+"""Numbers only: estimators, encoders and metrics. Nothing here knows of a Doc."""
