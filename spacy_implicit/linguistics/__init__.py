@@ -1,0 +1,1 @@
+"""Functions of text and spans: layout, sentences, words and features."""
