@@ -1,0 +1,1 @@
+"""Trains the two encoders. Everything here needs torch."""

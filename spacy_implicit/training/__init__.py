@@ -1,0 +1,1 @@
+"""Builds everything under `data/`, and users' own models."""

@@ -1,0 +1,165 @@
+import json
+import shutil
+import sys
+
+import invented
+import pytest
+import spacy
+from invented import write, write_csv
+
+from spacy_implicit import ImplicitError
+from spacy_implicit.corpora.jsonl import read_pairs
+from spacy_implicit.corpora.splits import fold_of
+from spacy_implicit.pipeline import storage
+from spacy_implicit.records import Pair
+from spacy_implicit.training.fit import Settings, fit
+from spacy_implicit.training.heads import held_out_folds
+
+TEXT = "The judge dropped the vase. It broke into many pieces."
+OWN = {"Contingency.Cause.Result": "mishap", "Comparison.Contrast": "quarrel"}
+
+
+def with_model(model):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("implicit_relation", config={"model": str(model)})
+    return nlp
+
+
+@pytest.fixture
+def own_model(cli, tmp_path):
+    rows = [
+        [invented.natural(one), invented.natural(two), OWN.get(sense, "other")]
+        for sense, _, one, two in invented.examples(60)
+    ]
+    write_csv(tmp_path / "pairs.csv", [["arg1", "arg2", "sense"], *rows])
+    result = cli("train", "pairs.csv", "--format", "table", "-o", "model", "--seed", "3")
+    assert result.status == 0, result.err
+    return tmp_path / "model"
+
+
+def test_a_small_table_with_its_own_labels(own_model, cli):
+    nlp = with_model(own_model)
+    (record,) = nlp.get_pipe("implicit_relation").predict_pairs([TEXT.split(". ")], kind="Implicit")
+    assert (record["label"], record["sense"], sorted(record["scores"])) == (
+        "mishap",
+        "mishap",
+        ["mishap", "other", "quarrel"],
+    )
+    assert (
+        nlp("Why did the mill close? It ran out of wool.")._.discourse_relations[0].kind
+        == "Hypophora"
+    )
+    card = (own_model / "README.md").read_text()
+    assert all(word in card for word in ("mishap", "seed", "spacy", "Majority"))
+    assert cli("train", "pairs.csv", "--format", "table", "-o", "model").is_one_line_about(
+        "--overwrite"
+    )
+    assert cli(
+        "train", "pairs.csv", "--format", "table", "-o", ".", "--overwrite"
+    ).is_one_line_about("other than a model")
+
+
+def test_a_trained_model_is_saved_with_its_pipeline(own_model, tmp_path):
+    nlp = with_model(own_model)
+    expected, data = nlp(TEXT)._.discourse_relations, nlp.to_bytes()
+    nlp.to_disk(tmp_path / "saved")
+    shutil.rmtree(own_model)
+    for loaded in (spacy.load(tmp_path / "saved"), with_model("fast").from_bytes(data)):
+        loaded.initialize()
+        assert loaded(TEXT)._.discourse_relations == expected
+
+
+def test_the_seed_fixes_the_model_and_held_out_data_is_unused(converted):
+    pairs, synthetic = (
+        list(read_pairs([converted / name])) for name in ("gdtb.jsonl", "synthetic.jsonl")
+    )
+    settings = Settings(encoder="fast", max_auxiliary=100, alpha=0.1)
+    whole = fit(pairs, synthetic, settings)
+    assert (
+        whole.digest
+        == fit([pair for pair in pairs if pair.split == "train"], synthetic, settings).digest
+    )
+    assert sum(whole.card["synthetic_pairs"].values()) == 100
+
+
+def test_calibration_uses_only_documents_that_the_encoder_never_saw():
+    pairs = [Pair(f"doc{i // 2}", "a", "b", "Implicit") for i in range(200)]
+    tuned_on = {pair.doc_id for pair in pairs if fold_of(pair.doc_id)}
+    (fold,) = held_out_folds(pairs, tuned_on)
+    assert fold.tolist() == [pair.doc_id not in tuned_on for pair in pairs]
+
+
+def test_a_model_keeps_the_lexicon_that_it_was_trained_with(cli, converted, tmp_path):
+    write(tmp_path / "mine.csv", "dropped,negative\nvase,neutral\n")
+    assert (
+        cli(
+            "train",
+            converted / "gdtb.jsonl",
+            "--features",
+            "paper",
+            "--polarity-lexicon",
+            "mine.csv",
+            "-o",
+            "model",
+        ).status
+        == 0
+    )
+    (tmp_path / "mine.csv").unlink()
+    model = storage.load_model(tmp_path / "model")
+    assert model.card["tables"]["polarity"].startswith("mine.csv")
+    assert (model.encoder_files, "arg1.polarity=negative" in model.space.names) == ({}, True)
+    assert with_model(tmp_path / "model")(TEXT)._.polarity_counts["neutral"] == 1
+
+
+def test_pdtb2_senses_make_a_pdtb2_model(cli, tmp_path):
+    assert (
+        cli(
+            "train",
+            invented.write_pdtb2(tmp_path / "pdtb"),
+            "--format",
+            "pdtb2",
+            "--labels",
+            "11",
+            "-o",
+            "model",
+        ).status
+        == 0
+    )
+    (relation,) = with_model(tmp_path / "model")(
+        "It was cheap. However, it broke."
+    )._.discourse_relations
+    assert (relation.kind, relation.sense) == ("Explicit", "Comparison.Contrast")
+
+
+def test_too_little_data_is_refused():
+    with pytest.raises(ImplicitError, match="at least 10 pairs"):
+        fit([Pair("d", "A.", "B.", "Implicit", ("x",), split="train")] * 20, [], Settings())
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "words"),
+    [
+        ("weights.npz", lambda data: data[:-9], ["damaged", "weights.npz"]),
+        ("features.json", None, ["damaged", "missing"]),
+        ("model.json", lambda data: data[:50], ["damaged"]),
+        ("model.json", None, ["no model.json"]),
+        (
+            "model.json",
+            lambda data: json.dumps({**json.loads(data), "format_version": 99}).encode(),
+            ["99", "Upgrade"],
+        ),
+    ],
+)
+def test_a_damaged_or_newer_model_gets_one_line(cli, tmp_path, name, change, words):
+    path = shutil.copytree(invented.OLD_MODEL, tmp_path / "model") / name
+    path.write_bytes(change(path.read_bytes())) if change else path.unlink()
+    assert cli("label", write(tmp_path / "a.txt", TEXT), "--model", "model").is_one_line_about(
+        *words
+    )
+
+
+def test_accurate_without_its_extra_says_what_to_install(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    assert cli("label", write(tmp_path / "a.txt", TEXT), "--model", "accurate").is_one_line_about(
+        "[accurate]"
+    )
