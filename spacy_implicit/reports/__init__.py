@@ -1,0 +1,1 @@
+"""Scores, explanations and pages for people to read."""
