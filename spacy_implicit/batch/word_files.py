@@ -1,0 +1,48 @@
+"""A Word document's body as text, with its structure written as Markdown."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+
+MAX_XML_BYTES = 500_000_000
+# Tracked insertions and fields count; deletions, moved-away text and text boxes do not.
+_TEXT = (
+    ".//w:r/*[self::w:t or self::w:tab or self::w:br or self::w:cr or self::w:noBreakHyphen]"
+    "[not(ancestor::w:txbxContent or ancestor::w:moveFrom)]"
+)
+_BLOCKS = ".//*[self::w:p or self::w:tr][not(ancestor::w:tr or ancestor::w:txbxContent)]"
+
+
+def read_docx(path: Path) -> str:
+    import docx
+    from docx.opc.exceptions import OpcError
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(
+                item.file_size for item in archive.infolist() if item.filename.endswith(".xml")
+            )
+        if size > MAX_XML_BYTES:
+            raise ValueError(f"it unpacks to over {MAX_XML_BYTES:,} bytes")
+        document = docx.Document(str(path))
+    except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile, OpcError) as error:
+        raise InputError(
+            f"Cannot read {path} as a Word document ({error}). Save it as .docx, with no password."
+        ) from error
+    styles = {style.style_id: (style.name or "").lower() for style in document.styles}
+    blocks = (_block(element, styles) for element in document.element.body.xpath(_BLOCKS))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _block(element: Any, styles: dict[str, str]) -> str:
+    text = "".join(map(str, element.xpath(_TEXT))).strip()
+    if not text:
+        return ""
+    if element.tag.endswith("}tr"):
+        return f"| {' '.join(text.split())} |"
+    style = styles.get(element.style, "")
+    if style.startswith(("heading", "title", "subtitle", "toc")):
+        return f"# {' '.join(text.split())}"
+    return f"- {text}" if style.startswith("list") or element.xpath("./w:pPr/w:numPr") else text

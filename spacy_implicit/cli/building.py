@@ -1,0 +1,126 @@
+"""`spacy-implicit build`: the steps of `project.yml` that remake the bundled data."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from ..errors import require
+from . import options
+from .learning import read_corpora
+from .options import Args
+
+logger = logging.getLogger(__name__)
+
+
+def add_commands(commands: Any) -> None:
+    summary = "Remake the bundled tables, tagger and encoders. These replace their own output."
+    steps = commands.add_parser("build", help=summary, description=summary).add_subparsers(
+        metavar="STEP", required=True
+    )
+
+    def step(run: Any, *paths: str) -> Any:
+        parser = options.command(steps, run.__name__, run)
+        for name in paths:
+            parser.add_argument(f"--{name}", type=Path, required=True)
+        return parser
+
+    step(assets, "folder").add_argument("paths", metavar="PATH", nargs="+", type=Path)
+    step(lexicons, "nltk-data", "output")
+    step(treebank, "gum", "nltk-data", "output")
+    step(syntax, "trained", "nltk-data", "gum", "output").add_argument(
+        "--peer", help="a pipeline to score beside it"
+    )
+
+    parser = step(teacher, "output")
+    options.add_corpora(parser)
+    add = parser.add_argument
+    add("--name", default="FacebookAI/roberta-base", help="a masked language model on Hugging Face")
+    add("--layers", type=options.numbers, default=(8, 10), help="the layers to read at the gap")
+    add("--tuned-blocks", type=options.positive, default=8)
+    add("--epochs", type=options.positive, default=2)
+    add("--seed", type=int, default=0)
+
+    parser = step(student, "teacher", "unlabelled", "cache", "output")
+    options.add_corpora(parser)
+    add = parser.add_argument
+    add(
+        "--name",
+        default="sentence-transformers/all-MiniLM-L6-v2",
+        help="a BERT of six or more blocks",
+    )
+    add("--pairs", type=options.positive, default=370_000, help="raw pairs to distil on")
+    add("--epochs", type=float, default=1.35)
+    add("--seed", type=int, default=0)
+
+
+def assets(args: Args) -> None:
+    """Fetch and verify the public data that is missing from a folder."""
+    from ..training.assets import gather
+
+    gather(args.paths, args.folder)
+
+
+def lexicons(args: Args) -> None:
+    """Compile the polarity and verb class tables."""
+    from ..training.wordlists import write_tables
+
+    write_tables(args.nltk_data, args.output)
+
+
+def treebank(args: Args) -> None:
+    """Write GUM's tags and sentences for spacy train."""
+    from ..training.tagger import write_treebank
+
+    write_treebank(args.gum, args.nltk_data, args.output)
+
+
+def syntax(args: Args) -> None:
+    """Add verb lemmas to a trained tagger, and score the bundled one on GUM's dev split."""
+    from ..training.tagger import finish_pipeline, score_pipelines
+
+    finish_pipeline(args.trained, args.nltk_data, args.output)
+    print(score_pipelines(args.gum, args.peer or None))
+
+
+def _need_torch() -> None:
+    for module in ("torch", "transformers", "onnx"):
+        require(module, "distil", "Training an encoder")
+
+
+def teacher(args: Args) -> None:
+    """Tune adapters on a pretrained encoder, for the accurate model or as a teacher."""
+    _need_torch()
+    from ..distilling.teacher import Recipe, tune
+
+    tune(
+        read_corpora(args),
+        Recipe(args.name, args.layers, args.tuned_blocks, epochs=args.epochs, seed=args.seed),
+        args.output,
+    )
+
+
+def student(args: Args) -> None:
+    """Distil a teacher into a small ONNX encoder. Run it again to go on after a stop."""
+    _need_torch()
+    from ..corpora.jsonl import read_pairs
+    from ..distilling.build import build_student, prepare
+    from ..distilling.distil import Course
+    from ..distilling.student import Design
+
+    gold, shards = prepare(
+        read_corpora(args),
+        read_pairs([args.unlabelled]),
+        args.teacher,
+        args.cache,
+        args.pairs,
+        args.seed,
+    )
+    build_student(
+        gold,
+        shards,
+        args.teacher,
+        Course(Design(args.name), args.epochs, seed=args.seed),
+        args.cache,
+        args.output,
+    )
+    logger.info("Wrote %s.", args.output)
