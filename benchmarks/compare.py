@@ -1,0 +1,99 @@
+"""The bundled models beside their ablations and the peer, on paired resamples of documents."""
+
+import argparse
+import json
+import random
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from gold import ALL, DEV, SCORES, TEST, cells, scores
+
+from spacy_implicit.corpora.jsonl import read_pairs
+from spacy_implicit.pipeline.model import Model
+from spacy_implicit.pipeline.storage import load_model
+from spacy_implicit.reports.evaluation import predict
+from spacy_implicit.reports.markdown import table
+from spacy_implicit.training.fit import Settings, fit
+from spacy_implicit.training.vectors import use_cache
+
+SPLITS = {"dev": DEV, "test": TEST}
+ABLATIONS = {
+    "without ASO's sharing": {"sharing": 0.0},
+    "without the paper's features": {"features": "encoder"},
+    "without the encoder": {"features": "paper"},
+    "without the encoder, with words": {"features": "words"},
+}
+FEW = 300
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="+", default=["fast", "accurate"])
+    parser.add_argument("--cache", type=Path, default=Path("training/vectors"))
+    args = parser.parse_args()
+    synthetic = list(read_pairs([Path("corpus/synthetic.jsonl")]))
+
+    def answers(model: Model) -> dict[str, list[str]]:
+        use_cache(model, args.cache)
+        return {
+            split: [r["sense"] for r in predict(model, pairs, "Implicit")]
+            for split, pairs in SPLITS.items()
+        }
+
+    # Each system's answers, and the system that it is compared with.
+    systems: dict[str, tuple[dict[str, list[str]], str | None]] = {}
+    for name in args.models:
+        model = load_model(name)
+        systems[name] = answers(model), "peer"
+        settings = replace(Settings(**model.card["settings"]), encoder=name, alpha=None)
+        for ablation, change in ABLATIONS.items():
+            # With no encoder, the two models are the same one.
+            if name == args.models[0] or "encoder" not in ablation:
+                systems[f"{name} {ablation}"] = (
+                    answers(fit(ALL, synthetic, replace(settings, **change), args.cache)),
+                    name,
+                )
+        # Pairs that the encoder was not tuned on, so that these really are all the labels a head
+        # has.
+        tuned_on = set(json.loads(model.encoder_files["encoder.json"])["tuned_on"])
+        unseen = [
+            p
+            for p in ALL
+            if p.split == "train"
+            and p.kind == "Implicit"
+            and p.adjacent
+            and p.doc_id not in tuned_on
+        ]
+        few, small = random.Random(0).sample(unseen, FEW), f"{name}, head on {FEW} pairs"
+        systems[small] = (
+            answers(
+                fit(few, synthetic, replace(settings, alpha=0.1, max_auxiliary=2000), args.cache)
+            ),
+            None,
+        )
+        systems[f"{small}, without sharing"] = (
+            answers(fit(few, [], replace(settings, sharing=0.0), args.cache)),
+            small,
+        )
+    if Path("training/peer.json").exists():
+        systems["peer"] = json.loads(Path("training/peer.json").read_text()), None
+    commonest = Counter(model.card["pairs_by_sense"]).most_common(1)[0][0]
+    systems["majority"] = {split: [commonest] * len(pairs) for split, pairs in SPLITS.items()}, None
+
+    for split, pairs in SPLITS.items():
+        found = {name: scores(pairs, given[split]) for name, (given, _) in systems.items()}
+        print(
+            table([split, *SCORES], [(name, *cells(own)) for name, own in found.items()]),
+            end="\n\n",
+        )
+        gains = [
+            (name, other, *cells([a - b for a, b in zip(found[name], found[other], strict=True)]))
+            for name, (_, other) in systems.items()
+            if other in found
+        ]
+        print(table([split, "Less", *SCORES], gains), end="\n\n")
+
+
+if __name__ == "__main__":
+    main()
