@@ -13,7 +13,7 @@ vars:
   nltk_data: "assets/nltk_data"
   seed: 0
   # Where `all` gets its encoder, and where it puts its model.
-  encoder: "fast"
+  encoder: "spacy_implicit/data/fast"
   model: "training/model"
   max_auxiliary: 20000
   name: "implicit_relations"
@@ -107,7 +107,7 @@ commands:
       - "spacy_implicit/training"
       - "spacy_implicit/data/lexicons"
       - "spacy_implicit/data/syntax"
-      - "spacy_implicit/data/fast/pair.onnx"
+      - "${vars.encoder}"
     outputs:
       - "${vars.model}"
 

@@ -17,7 +17,7 @@ from .errors import InputError, ModelError, NotEnglishWarning
 from .extensions import register_extensions
 from .linguistics.arguments import adjacent_pairs
 from .linguistics.language import why_not_english
-from .linguistics.lexicons import PolarityLexicon, parse_polarity, read_polarity
+from .linguistics.lexicons import PolarityLexicon, read_polarity
 from .pipeline import storage
 from .pipeline.annotations import POLARITY, set_counts, set_relations, token_key
 from .pipeline.model import Model
@@ -119,7 +119,7 @@ class DiscourseAttributes(_Component):
                 f"The component {source} has no polarity.tsv. Save the pipeline again."
             )
         name = self.lexicon.name if self.lexicon_path is None else Path(self.lexicon_path).name
-        self.lexicon = parse_polarity(files["polarity.tsv"].decode(), name)
+        self.lexicon = PolarityLexicon.from_text(files["polarity.tsv"].decode(), name)
 
 
 class ImplicitRelation(_Component):

@@ -16,6 +16,7 @@ from typing import Any, cast
 from .errors import InputError
 
 DATA = Path(__file__).parent / "data"
+HEAD_BYTES = 4096
 MAX_LINE_BYTES = 100_000_000
 
 
@@ -38,17 +39,16 @@ def read_lines(path: Path) -> Iterator[str]:
     from bs4.dammit import EncodingDetector
 
     with opened(path) as file:
-        head = file.peek(4)[:4]
+        head = file.peek(HEAD_BYTES)[:HEAD_BYTES]
         rest, encoding = EncodingDetector.strip_byte_order_mark(head)
+        if not encoding and b"\0" in head:
+            raise InputError(
+                f"{path} is a binary file, or UTF-16 with no byte order mark. Save it as UTF-8."
+            )
         file.read(len(head) - len(rest))
         # Latin-1 keeps every byte, so that lines can be cut before they are decoded.
         stream = io.TextIOWrapper(file, encoding or "latin-1", "replace", newline="")
         while line := stream.readline(MAX_LINE_BYTES):
-            if "\0" in line:
-                raise InputError(
-                    f"{path} is a binary file, or UTF-16 with no byte order mark. Save it as "
-                    "UTF-8 text."
-                )
             if len(line) == MAX_LINE_BYTES:
                 raise InputError(f"{path} has a line of over {MAX_LINE_BYTES:,} bytes. Split it.")
             yield line if encoding or line.isascii() else _decode(line.encode("latin-1"))
@@ -104,7 +104,7 @@ def write_json(path: Path, value: Any) -> None:
 def write_jsonl(path: Path, rows: Iterable[dict[str, Any]]) -> int:
     """Write the rows as they come, and return how many there were."""
     count = 0
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+    with replacing(path) as scratch, scratch.open("w", -1, "utf-8", "replace", "\n") as file:
         for row in rows:
             count += 1
             file.write(json.dumps(row, ensure_ascii=False) + "\n")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 LEVEL_1 = ("Comparison", "Contingency", "Expansion", "Temporal")
 KINDS = ("Implicit", "Explicit", "EntRel", "Hypophora", "NoRel")
@@ -124,6 +125,7 @@ _SPELLINGS = {_key(sense): sense for sense in PDTB2 + PDTB3}
 _REPAIRS = {
     "cmparison": "comparison",
     "asexcept": "asexcpt",
+    ".none": "",
     "negativecause.negresult": "cause.negresult",
 }
 
@@ -141,11 +143,31 @@ def from_last_part(name: str) -> str | None:
     return next((s for s in PDTB3 if _key(s.rsplit(".", 1)[-1]) == _key(name)), None)
 
 
+@cache
 def to_pdtb3(sense: str) -> str:
-    """The nearest PDTB 3 sense to a PDTB 2 one. Lossy. Other labels are returned unchanged."""
+    """The nearest PDTB 3 sense to a PDTB 2 one. Lossy.
+
+    A user's label such as "cause" or "Contrast" is known by name. Others are returned unchanged.
+    """
     if sense in PDTB3 or sense not in PDTB2:
-        return sense
+        return from_last_part(sense) or sense
     return next(_TO_PDTB3[node] for node in reversed(lineage(sense)) if node in _TO_PDTB3)
+
+
+def covers(label: str, sense: str) -> bool:
+    """Whether a sense falls in a model's class, though one be of PDTB 2 and the other of PDTB 3."""
+    # Restatement has no one PDTB 3 sense, but each of its children has.
+    parts = (
+        [s for s in PDTB2 if is_under(s, label) and "." in to_pdtb3(s)]
+        if label not in PDTB3
+        else []
+    )
+    wanted = [
+        to_pdtb3(part)
+        for part in parts or [label]
+        if label not in PDTB2 or parts or "." not in label
+    ]
+    return is_under(sense, label) or any(is_under(to_pdtb3(sense), part) for part in wanted)
 
 
 def cause_side(sense: str | None) -> int | None:

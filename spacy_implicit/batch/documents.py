@@ -1,6 +1,7 @@
 """What a labelling job reads: documents or ready pairs, and the rows of a table as those."""
 
 import datetime
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from typing import Any
 from ..errors import InputError
 from ..tables import Row, find_column, is_blank
 
+logger = logging.getLogger(__name__)
+
 # About three million words. A longer document would not fit in memory on a laptop.
 MAX_CHARS = 20_000_000
 TEXT_NAMES = (
@@ -17,6 +20,9 @@ TEXT_NAMES = (
     "review", "response", "post", "tweet", "abstract",
 )  # fmt: skip
 ID_NAMES = ("id", "doc_id", "document_id", "text_id", "essay_id", "article_id")
+# spaCy's tokenizer takes quadratic time over a run of punctuation.
+MAX_SYMBOLS = 1000
+_SYMBOLS = re.compile(rf"(?<![^\w\s])(?<!_)(?:[^\w\s]|_){{{MAX_SYMBOLS + 1}}}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -53,12 +59,15 @@ class Document:
         return f"{self.where}: {problem}" if self.where else problem
 
 
-def too_long(size: int) -> str | None:
-    return (
-        f"{size:,} characters, but the limit is {MAX_CHARS:,}. Split it."
-        if size > MAX_CHARS
-        else None
-    )
+def past_limit(text: str) -> str | None:
+    if len(text) > MAX_CHARS:
+        return f"the text is too long: the limit is {MAX_CHARS:,} characters. Split it."
+    if run := _SYMBOLS.search(text):
+        return (
+            f"at character {run.start():,} there are over {MAX_SYMBOLS:,} symbols in a row. "
+            "Remove them."
+        )
+    return None
 
 
 def from_rows(
@@ -78,7 +87,7 @@ def from_rows(
     for number, row in enumerate(chain(head, rows), 1):
         given = _cell(row.values, id_column) if id_column else None
         doc_id = f"{id_prefix}{number}" if is_blank(given) else _as_text(given)
-        cells = [_cell(row.values, name, ...) for name in texts]
+        cells = [... if name in row.absent else _cell(row.values, name, ...) for name in texts]
         problem = row.problem or _problem(cells, texts, columns.pairs)
         args = [
             "" if problem or (is_blank(cell) and not isinstance(cell, str)) else _as_text(cell)
@@ -90,7 +99,7 @@ def from_rows(
             args[0],
             args[1] if columns.pairs else None,
             {name: _plain(_cell(row.values, column)) for name, column in kept.items()},
-            problem=problem or too_long(sum(map(len, args))),
+            problem=problem or past_limit(" ".join(args)),
         )
 
 
@@ -124,13 +133,17 @@ def _choose(
         else _obvious_text(sample, names)
     ):
         texts = [column]
+        if not columns.text and column.lower() != "text":
+            logger.info("Reading the text from the column %r.", column)
     else:
         raise InputError(
             f"{source}: cannot tell which column has the text. Its columns are {listed}. "
             "Name one with --text-col, or use --pairs. The first row must name the columns."
         )
     id_column = (
-        named(columns.id, "Check --id-col.") if columns.id else find_column(sample[0], ID_NAMES)
+        named(columns.id, "Check --id-col.")
+        if columns.id
+        else find_column(sample[0], ID_NAMES) or find_column(names, ID_NAMES)
     )
     return texts, id_column, {name: named(name, "Check --keep.") for name in columns.keep}
 
@@ -146,19 +159,26 @@ def _obvious_text(sample: list[dict[str, Any]], names: list[str]) -> str | None:
         >= 5 * len(sample)
     ]
     usual = [column for name in TEXT_NAMES if (column := find_column(names, [name]))]
-    found = [name for name in usual if name in prose] or prose or usual
-    # A "name" that is itself a sentence is the first row of a file with no header.
+    found = list(dict.fromkeys(usual + prose))
+    longest = max(
+        found, key=lambda n: sum(len(str(row.get(n) or "")) for row in sample), default=None
+    )
+    # Beside a title, a body that is longer is still obvious.
     return (
-        found[0]
-        if len(found) == 1 and found[0].count(" ") < 5 and not found[0].endswith(".")
+        longest
+        if len(found) == 1 or (usual == [longest] and set(found) - {longest} <= _titles(found))
         else None
     )
+
+
+def _titles(names: list[str]) -> set[str]:
+    return {name for name in names if name.lower() in ("title", "headline", "subject", "prompt")}
 
 
 def _problem(cells: list[Any], names: list[str], pairs: bool) -> str | None:
     for cell, name in zip(cells, names, strict=True):
         if cell is ...:
-            return f"there is no {name!r}."
+            return f"the row has no {name!r}."
         if isinstance(cell, list | dict | bytes):
             return f"{name!r} is a {type(cell).__name__}, not text."
         if pairs and is_blank(cell):
@@ -176,7 +196,8 @@ def _plain(value: Any) -> Any:
         return value.date().isoformat()
     if value is None or (isinstance(value, float) and value - value != 0):
         return None
-    return value if isinstance(value, int | float) else _as_text(value)
+    fits = isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**63)
+    return value if fits else _as_text(value)
 
 
 def _as_text(value: Any) -> str:

@@ -89,6 +89,10 @@ class Labeller:
                 done = iter(
                     self._pairs(good) if good and good[0].arg2 is not None else self._texts(good)
                 )
+        except (MemoryError, RuntimeError) as error:  # the machine's failure, not the document's
+            raise ImplicitError(
+                f"Labelling stopped ({error!r}). Free some memory and run it again."
+            ) from error
         except ImplicitError:
             raise
         except Exception as error:

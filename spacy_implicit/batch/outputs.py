@@ -134,7 +134,7 @@ def convert(
     }
     for row in rows():
         for name, value in row.items():
-            found[name].add(type(value))
+            found[name].add(str if isinstance(value, int) and abs(value) > 2**53 else type(value))
     known = {
         (int,): pa.int64(),
         (float,): pa.float64(),
@@ -147,9 +147,7 @@ def convert(
     }
     if "scores" in types:
         types["scores"] = pa.struct([(sense, pa.float64()) for sense in senses])
-    texts = [
-        name for name in fields if types[name] == pa.string() and found[name] - {str, type(None)}
-    ]
+    texts = [name for name in fields if types[name] == pa.string()]
     source, schema = rows(), pa.schema(types)
     with pq.ParquetWriter(path, schema) as writer:
         while group := list(islice(source, ROW_GROUP)):

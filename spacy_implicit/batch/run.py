@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import sqlite3
 import sys
 from collections import Counter
@@ -60,9 +61,7 @@ def label_files(run: Run) -> Counter[str]:
     """Returns how many `documents` there were, `failed`, were `foreign`; and how many `rows`."""
     sources = find_sources(run.inputs, run.columns, run.input_format, run.targets.values())
     job = _job(run, sources)
-    for source in sources:
-        if source.is_table and not source.in_folder and source.path.is_file():
-            next(read_documents(source, run.columns), None)  # a wrong column fails before any work
+    _check_columns(sources, run.columns)
     worker = worker_for(job)
     with ExitStack() as stack:
         spool = None
@@ -81,6 +80,18 @@ def label_files(run: Run) -> Counter[str]:
     return counts
 
 
+def _check_columns(sources: Sequence[Source], columns: Columns) -> None:
+    """A wrong column fails before any work: in a table that was named, or in all of a folder's."""
+    tables = [source for source in sources if source.is_table and source.path.is_file()]
+    for source in tables:
+        if not source.in_folder:
+            next(read_documents(source, columns), None)
+    firsts = (next(read_documents(source, columns), None) for source in tables[:20])
+    problems = [first and not first.where and first.problem for first in firsts]
+    if columns != Columns() and problems and all(problems):
+        raise InputError(str(problems[0]))
+
+
 def _job(run: Run, sources: Sequence[Source]) -> Job:
     paths = [path.resolve() for path in run.targets.values()]
     if len(set(paths)) < len(paths) or any(
@@ -89,6 +100,11 @@ def _job(run: Run, sources: Sequence[Source]) -> Job:
         raise InputError("The input, --output, --summary and --errors must all be different files.")
     if folder := next((path for path in paths if path.exists() and not path.is_file()), None):
         raise InputError(f"{folder} is not an ordinary file. Give a file name to write to.")
+    for path in paths:
+        if not os.access(next(up for up in path.parents if up.exists()), os.W_OK | os.X_OK) or any(
+            up.is_file() for up in path.parents
+        ):
+            raise InputError(f"{path} cannot be written. Choose a folder that you can write to.")
     if run.resume and (
         not run.output
         or any(s.path == STDIN or (not s.in_folder and not s.path.is_file()) for s in sources)
@@ -207,6 +223,8 @@ def _label(
             spool.discard()
         more = f" All {counts['failed']:,} documents failed." if counts["failed"] > 1 else ""
         raise InputError(held[0] + more)
+    if held:
+        logger.warning("The first failure: %s", held[0])
     return counts
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from pathlib import Path
 from ..errors import ImplicitError, InputError
 from ..files import opened, read_lines
 from ..tables import TABLE_FORMATS, Row, read_rows, suffix_of
-from .documents import MAX_CHARS, Columns, Document, from_rows, too_long
+from .documents import MAX_CHARS, Columns, Document, from_rows, past_limit
 from .word_files import read_docx
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ _SAVE_AS = {
     **dict.fromkeys([".xls", ".ods"], ".xlsx"),
     **dict.fromkeys([".pdf", ".html", ".htm", ".xml", ".epub"], "plain text"),
 }
+_OUR_COLUMNS = frozenset(["arg2_start", "sense_score", "scores", "cause", "NoRel_count", "reason"])
 STDIN = Path("-")
 
 
@@ -53,9 +55,7 @@ def find_sources(
     sources: list[Source] = []
     for given in dict.fromkeys(inputs):
         if given.is_dir():
-            sources += _in_folder(
-                given, format, {path.resolve() for path in exclude}, len(inputs) > 1
-            )
+            sources += _in_folder(given, format, {path.resolve() for path in exclude})
         elif given == STDIN:
             sources.append(Source(given, "stdin", format or _stdin_format(columns)))
         elif not given.exists():
@@ -66,26 +66,32 @@ def find_sources(
             )
         else:
             known = {**FORMATS, ".json": "jsonl"}.get(suffix_of(given), "text")
-            sources.append(Source(given, given.name, format or known))
+            sources.append(Source(given, _as_text(given.name), format or known))
     # Where short names would clash, the paths as given tell the files apart.
     clashes = Counter(source.name for source in sources)
-    sources = [replace(s, name=s.path.as_posix()) if clashes[s.name] > 1 else s for s in sources]
-    if (columns.pairs or columns.keep) and not any(source.is_table for source in sources):
+    sources = [
+        replace(s, name=_as_text(s.path.as_posix())) if clashes[s.name] > 1 else s for s in sources
+    ]
+    if columns != Columns() and not any(source.is_table for source in sources):
         raise InputError(
-            "--pairs and --keep read columns, but no input is a table. Give CSV, Excel or "
-            "JSON Lines."
+            "Columns were named, but no input is a table. Give CSV, Excel or JSON Lines, or use "
+            "--input-format."
         )
     return [replace(sources[0], alone=True)] if len(sources) == 1 else sources
 
 
+def _as_text(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
+
+
 def _stdin_format(columns: Columns) -> str:
     with opened(STDIN) as file:
-        if file.peek(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        if re.match(rb'[\xef\xbb\xbf\xff\xfe\s\[]*\{\s*"', file.peek(64)[:64].replace(b"\0", b"")):
             return "jsonl"
     return "csv" if columns != Columns() else "text"
 
 
-def _in_folder(folder: Path, format: str | None, exclude: set[Path], several: bool) -> list[Source]:
+def _in_folder(folder: Path, format: str | None, exclude: set[Path]) -> list[Source]:
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.")
 
@@ -97,12 +103,14 @@ def _in_folder(folder: Path, format: str | None, exclude: set[Path], several: bo
             for name in folders
             if not name.startswith((".", "__MACOSX")) and not name.endswith(".partial")
         ]
+        passed_over.update("linked folder" for name in folders if Path(parent, name).is_symlink())
         # Word's lock files start with ~$.
         for path in (Path(parent, name) for name in files if not name.startswith((".", "~$"))):
             if path.name in names and path.resolve() in exclude:
+                _check_is_ours(path)
                 continue
             if known := format or FORMATS.get(suffix_of(path)):
-                name = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace")
+                name = _as_text(path.relative_to(folder).as_posix())
                 found.append(Source(path, name, known, in_folder=True))
             else:
                 passed_over[suffix_of(path) or "no extension"] += 1
@@ -115,6 +123,16 @@ def _in_folder(folder: Path, format: str | None, exclude: set[Path], several: bo
     if others:
         logger.warning("Passed over files of other formats in %s: %s.", folder, others)
     return sorted(found, key=lambda source: source.name)
+
+
+def _check_is_ours(path: Path) -> None:
+    """An earlier run's output may be replaced where it lies among the input, but input may not."""
+    format = FORMATS.get(suffix_of(path))
+    if format in TABLE_FORMATS.values():
+        first = next(read_rows(path, str(format), _OUR_COLUMNS), None)
+        format = format if first and _OUR_COLUMNS.isdisjoint(first.values) else None
+    if format not in (None, "spacy"):
+        raise InputError(f"{path} is also an input. Choose another name for the output.")
 
 
 def read_documents(source: Source, columns: Columns) -> Iterator[Document]:
@@ -149,8 +167,8 @@ def _read(source: Source, columns: Columns) -> Iterator[Document]:
         raise InputError(f"{where} is not a table, so it has no pairs. Leave out --pairs.")
     else:
         text = read_docx(source.path) if source.format == "docx" else _text(source.path)
-        if problem := too_long(len(text)):
-            raise InputError(f"{where} has at least {problem}")
+        if problem := past_limit(text):
+            raise InputError(f"{where}: {problem}")
         yield Document(source.name, where, text, kept=dict.fromkeys(columns.keep))
 
 

@@ -133,8 +133,12 @@ def _serve_parent() -> None:
 
 
 def run_in_pool(job: Job, chunks: Iterable[list[Item]], processes: int) -> Iterator[Done]:
-    # Forked workers start with the model already loaded.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    # Forked workers start with the model already loaded, but cannot use a GPU that it is on.
+    forks = (
+        sys.platform == "linux"
+        and "adapter.npz" not in worker_for(job).labeller.model.encoder_files
+    )
+    context = multiprocessing.get_context("fork" if forks else "spawn")
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(processes, context, _serve_parent)
     try:

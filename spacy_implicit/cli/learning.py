@@ -135,6 +135,10 @@ def read_corpora(args: Args) -> list[Pair]:
     pairs = [
         pair for path in args.corpora for pair in read_corpus(path, args.format, dropped, args.raw)
     ]
+    if any(pair.split is None and pair.section is None for pair in pairs):
+        logger.info(
+            "The corpus has no split, so a tenth of its documents are dev and a tenth test."
+        )
     pairs = with_label_set(assign_splits(pairs, args.sections or None), args.labels, dropped)
     if dropped or args.format != "converted":
         logger.info(
@@ -223,12 +227,10 @@ def mine(args: Args) -> None:
     def raw() -> Iterator[Pair]:
         for doc_id, genre, text in _documents(args.inputs, args):
             if doc_id not in reserved:
-                found = mining.from_text(doc_id, text, counts, not args.no_clauses, args.unmarked)
-                yield from (
-                    replace(pair, genre=genre or None)
-                    for pair in found
-                    if quoted.isdisjoint(pair.texts)
+                found = mining.from_text(
+                    doc_id, text, counts, not args.no_clauses, args.unmarked, quoted
                 )
+                yield from (replace(pair, genre=genre or None) for pair in found)
 
     def tallied(pair: Pair) -> Pair:
         tally[str(pair.corpus) if pair.senses else "unmarked"] += 1

@@ -5,7 +5,8 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from .. import __version__
@@ -28,6 +29,18 @@ class _OneLine(logging.Formatter):
         )
 
 
+def _without_repeats() -> Callable[[logging.LogRecord], bool]:
+    """A table is opened once to check it and again to read it, but its notes are given once."""
+    recent: deque[str] = deque(maxlen=100)
+
+    def is_new(record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in recent
+        recent.append(record.getMessage())
+        return new
+
+    return is_new
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="spacy-implicit", description="Tells how each sentence relates to the one before."
@@ -45,6 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine())
+    handler.addFilter(_without_repeats())
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:

@@ -77,7 +77,14 @@ def read_relations(path: Path) -> Iterator[tuple[Pair, list[str]]]:
             yield pair, [sense.strip() for sense in values["Sense"]]
         except CorpusError:
             raise
-        except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        except (
+            KeyError,
+            TypeError,
+            ValueError,
+            IndexError,
+            AttributeError,
+            OverflowError,
+        ) as error:
             raise CorpusError(
                 f"{where}: not a CoNLL-2016 relation ({type(error).__name__}: {error}). Check "
                 "--format."

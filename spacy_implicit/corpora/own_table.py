@@ -44,7 +44,8 @@ def read_own_table(path: Path, dropped: Dropped) -> Iterator[Pair]:
                 f"{where} has no column {missing[0]!r}, only: {', '.join(row.values)}. Rename one."
             )
         cell = {name: _text(row.values.get(column or "")) for name, column in columns.items()}
-        kind = parse_kind(cell["kind"] or "Implicit", where)
+        senseless = cell["sense"].lower() in ("entrel", "norel", "hypophora")
+        kind = parse_kind(cell["kind"] or (cell["sense"] if senseless else "Implicit"), where)
         if cell["split"] and cell["split"].lower() not in _SPLITS:
             raise CorpusError(
                 f"{where}: unknown split {cell['split']!r}. Change it to train, dev or test."
@@ -75,4 +76,4 @@ def read_own_table(path: Path, dropped: Dropped) -> Iterator[Pair]:
 def _text(value: object) -> str:
     if isinstance(value, list):
         return ";".join(map(str, value))
-    return "" if is_blank(value) else str(value).strip()
+    return "" if is_blank(value) or value in ("NA", "#N/A") else str(value).strip()

@@ -77,7 +77,7 @@ def teach(
     """
     if not (teacher / "teacher.npz").is_file():
         raise InputError(
-            f"{teacher} is not a teacher. Make one with 'spacy-implicit encoder tune'."
+            f"{teacher} is not a teacher. Make one with 'spacy-implicit build teacher'."
         )
     shards = [
         [[pair] for pair in gold],

@@ -8,6 +8,7 @@ import torch
 
 from ..corpora.splits import fold_of
 from ..linguistics.cleaning import clean
+from ..linguistics.layout import without_markers
 from ..records import Pair
 from ..senses import CORPUS_KINDS, KINDS, LEVEL_1, level, to_pdtb3
 
@@ -22,7 +23,7 @@ def tuning_pairs(pairs: Iterable[Pair]) -> list[Pair]:
 
 
 def texts_of(pairs: Iterable[Pair]) -> list[tuple[str, str]]:
-    return [(clean(pair.texts[0]), clean(pair.texts[1])) for pair in pairs]
+    return [(clean(one), clean(two)) for one, two in (without_markers(*p.texts) for p in pairs)]
 
 
 def _implicit_senses(pair: Pair) -> list[str]:

@@ -49,6 +49,9 @@ def always_yes_f1(counts: Array) -> Array:
     return _ratio(2 * support, support + support.sum(-1, keepdims=True))
 
 
+OF_EACH_CLASS = {"precision": precision, "recall": recall, "f1": f1, "always_yes_f1": always_yes_f1}
+
+
 @dataclass(frozen=True)
 class Confusion:
     """Counts of gold by predicted label, in the data and in each resample of its documents."""

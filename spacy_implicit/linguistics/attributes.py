@@ -104,10 +104,10 @@ def classes_of_verbs(words: Words) -> dict[int, tuple[str, list[str]]]:
 
 
 def _main_verbs(words: Words) -> list[tuple[int, str]]:
-    """The position and lemma of each verb, less "be", "have" and "do" as auxiliaries."""
+    """The position and lemma of each verb, less the auxiliaries."""
     found = []
     for i, lemma in enumerate(words.lemmas):
-        if lemma in ("be", "have", "do"):
+        if lemma in ("be", "have", "do", "need"):
             ahead = [t for t in words.tags[i + 1 : i + 4] if t not in ("RB", "PRP")]
             if ahead and ahead[0].startswith("VB"):
                 continue

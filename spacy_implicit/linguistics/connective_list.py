@@ -1,7 +1,7 @@
 """English discourse connectives, and the words after which each is no connective.
 
-The sense beside a connective is only a prior, worth one observation. Its senses are counted in
-annotated data, where many of the rarer ones never occur.
+The sense beside a connective is only a prior. Its senses are counted in annotated data,
+where many of the rarer ones never occur.
 """
 
 # Sense (its last part) to connectives.
@@ -13,21 +13,23 @@ PRIOR_SENSES = {
     "in comparison|on the contrary|whereas",
     "similarity": "similarly|likewise|in the same way|by the same token",
     "result": "so|thus|therefore|hence|consequently|accordingly|as a result|as a consequence|"
-    "in consequence|for this reason|for that reason|because of this|because of that|"
+    "in consequence|for this reason|for that reason|for these reasons|"
+    "because of this|because of that|"
     "as such|thereby",
-    "reason": "because|cause|since|after all",
+    "reason": "because|cause|since|after all|for",
     "arg2-as-cond": "if|as long as",
     "arg1-as-cond": "in that case",
     "arg1-as-negcond": "otherwise",
     "arg2-as-negcond": "unless",
     "arg1-as-goal": "to that end|to this end",
     "conjunction": "and|also|moreover|furthermore|further|in addition|additionally|besides|plus|"
-    "nor|as well|what is more|what's more|in fact|indeed",
+    "nor|as well|what is more|what's more|in fact|indeed|lastly",
     "disjunction": "or|alternatively",
     "equivalence": "in other words|that is|that is to say",
     "arg2-as-instance": "for example|for instance|as an example",
     "arg2-as-detail": "specifically|in particular|more specifically|namely",
-    "arg1-as-detail": "in short|in sum|in summary|in brief|overall|in conclusion",
+    "arg1-as-detail": "in short|in sum|in summary|in brief|overall|in conclusion|"
+    "to sum up|to conclude|to summarize",
     "arg2-as-subst": "instead|rather",
     "precedence": "then|later|next|afterwards|afterward|subsequently|thereafter|eventually|finally|"
     "ultimately|in the end|after that|after this|since then|soon after|before|until",
@@ -52,7 +54,8 @@ NEED_COMMA = frozenset(
     "that is|that is to say|that said|rather|further|overall|besides|regardless|after all|as such|"
     "as well|earlier|similarly|all the same|in the same way|in particular|specifically|"
     "despite this|despite that|in spite of this|because of this|because of that|soon after|"
-    "then again|what is more|what's more|in brief|in short|as an example".split("|")
+    "then again|what is more|what's more|in brief|in short|as an example|to sum up|"
+    "to conclude|to summarize".split("|")
 )
 # At the start of a sentence, these may or may not link it to the one before: context decides.
 AMBIGUOUS = SUBORDINATORS | frozenset(
@@ -63,7 +66,7 @@ AMBIGUOUS = SUBORDINATORS | frozenset(
 NOT_SUGGESTED = frozenset(
     "cause|plus|nor|as well|further|also|before|until|after|when|while|whereas|though|since|"
     "thereby|so|but then|that said|as such|what's more|namely|since then|besides|rather|overall|"
-    "hence".split("|")
+    "hence|for|lastly|to sum up|to conclude|to summarize|for these reasons".split("|")
 )
 
 _DEGREE = (
@@ -75,10 +78,11 @@ _TIME = "day|morning|evening|night|week|month|year|time|spring|summer|autumn|fal
 FALSE_BEFORE = {
     "so": rf"(?:{_DEGREE}|called|that|as|to|be it|it goes|(?:do|did|does|am|is|are|was|were|"
     r"have|has|"
-    r"can|will|would) \w+[.,!])(?!\w)|what\?",
+    r"can|will|would) \w+[.,!])(?!\w)|what\?|\w+[.!]+$",
     "however": rf"(?:{_DEGREE})\b",
     "then": r"(?:president|prime minister|secretary|governor|chairman|senator|mayor|director|"
     r"known|called|husband|wife|boyfriend|girlfriend|current|and there)\b",
+    "for": r"(?!(?:i|he|she|we|they|there)\b)",
     "thus": r"far\b",
     "yet": r"(?:another|again|more|to)\b",
     "but": r"for\b(?! (?:the|now|me|us|some|many|most|all|a)\b)",

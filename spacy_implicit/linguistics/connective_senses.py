@@ -18,10 +18,12 @@ def count_senses(pairs: Iterable[Pair], kind: str = "Explicit") -> SenseCounts:
     return {connective: dict(found) for connective, found in sorted(counts.items()) if found}
 
 
-def with_priors(counts: SenseCounts) -> SenseCounts:
-    """The counts of every listed connective, each with one observation of its prior sense added."""
+def with_priors(counts: SenseCounts, weight: int = 1) -> SenseCounts:
+    """The counts of every listed connective, with `weight` observations of its prior sense
+    added.
+    """
     return {
-        connective: dict(Counter(counts.get(connective, {})) + Counter([prior]))
+        connective: dict(Counter(counts.get(connective, {})) + Counter({prior: weight}))
         for connective, prior in PRIORS.items()
     }
 

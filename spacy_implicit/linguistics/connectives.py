@@ -29,6 +29,8 @@ def _any_of(connectives: frozenset[str] | dict[str, str]) -> str:
 
 _FILLER = r"(?:well|oh|um|uh|yeah|yes|no|okay|ok|now|alright|i mean|you know|like)\b[,\s]+"
 _INITIAL = re.compile(rf"[\W_]{{0,6}}((?:{_FILLER}){{0,4}})({_any_of(PRIORS)})(?![\w'-])", re.I)
+_AFTER_AND = re.compile(rf",? ({_any_of(PRIORS)})(?![\w'-])")
+_CERTAIN_INSIDE = ("however", "for example", "for instance", "therefore")
 _MEDIAL = re.compile(rf" ({_any_of(MEDIAL)})(?![\w'-])")
 _FALSE = {
     connective: re.compile(rf" (?:{after})", re.I) for connective, after in FALSE_BEFORE.items()
@@ -58,20 +60,27 @@ class Candidate:
     def certain(self) -> bool:
         """Whether it links to the sentence before whatever the context."""
         if self.place == "medial":
-            return self.comma and self.name in (
-                "however",
-                "for example",
-                "for instance",
-                "therefore",
-            )
+            return self.comma and self.name in _CERTAIN_INSIDE
         return self.place == "initial" and self.name not in AMBIGUOUS
+
+    @property
+    def meaning(self) -> str:
+        """The connective whose senses it has. The adverb "though" points the other way."""
+        adverb = self.name == "though" and (self.comma or self.place in ("medial", "late"))
+        return "nevertheless" if adverb else self.name
 
 
 def find_connective(sentence: str) -> Candidate | None:
     """The likeliest link to the sentence before: an opening connective, else the first inside."""
     if (match := _INITIAL.match(sentence)) and _opens(sentence, match[2].lower(), match.end()):
         place = "filler" if match[1] else "initial"
-        return Candidate(match[2].lower(), *match.span(2), place, sentence[match.end()] == ",")
+        start = match.start(2)
+        # In "And so" or "And yet", the second word has the meaning.
+        second = _AFTER_AND.match(sentence, match.end()) if match[2].lower() == "and" else None
+        name, end = match[2].lower(), match.end()
+        if second and second[1] not in SUBORDINATORS and _opens(sentence, second[1], second.end()):
+            name, end = second[1], second.end()
+        return Candidate(name, start, end, place, sentence[end] == ",")
     for match in _MEDIAL.finditer(sentence, 0, MAX_MEDIAL_CHARS):
         name, after = match[1], sentence[match.end() : match.end() + 1]
         if _is_false(sentence, name, match.end()) or (name == "though" and after == " "):
@@ -91,10 +100,13 @@ def _opens(sentence: str, name: str, end: int) -> bool:
     rest = sentence[end:]
     if not any(map(str.isalnum, rest)) or _is_false(sentence, name, end):
         return False
+    if name == "for" and rest[0] != " ":
+        return False
     if name in NEED_COMMA:
         return rest[0] == ","
     if name in SUBORDINATORS and name != "cause" and rest[0] != ",":
-        return "," not in rest and not rest.endswith("?") and _SUBJECT.match(rest) is not None
+        clause = name in ("because", "although", "whereas", "unless") or _SUBJECT.match(rest)
+        return bool(clause) and "," not in rest and not rest.endswith("?")
     return True
 
 

@@ -6,25 +6,39 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
-from .cleaning import CITATION, straighten
-from .sentences import CLOSERS, ends_in_title
+from .cleaning import CITATION, NOTE_NUMBER, straighten
+from .sentences import CLOSERS, EMOJI, ends_in_title
 
 MAX_HEADING_WORDS = 12
 # Lines this long that fill their block's width were wrapped; shorter ones may match by chance.
 MIN_WRAP_WIDTH = 40
 MAX_WRAP_WIDTH = 200
 
-_LINE = re.compile(r"([^\r\n\v\f\x85\u2028\u2029]*)(?:\r+\n|[\r\n\v\f\x85\u2028\u2029]|\Z)")
-_INDENT = re.compile(r"[\s\ufeff\u200b]*(?:>+(?:\s+|$))*")
+_LINE = re.compile(r"([^\r\n\v\f\x85\u2028\u2029]*)(?:\r\r?\n|[\r\n\v\f\x85\u2028\u2029]|\Z)")
+_INDENT = re.compile(r"[\s\ufeff\u200b\u200e]*(?:>+(?:\s+|$))*")
 _LIST_MARKER = re.compile(
     r"(?:[-*+•◦▪‣●○■·–—]|\d{1,3}(?:\.\d{1,2})*[.)]|\((?:\d{1,3}|[a-z]|[ivx]{2,4})\)"
+    r"|(?:§\s?\d{1,4}|\d{1,2}(?=\.\d))(?:\.\d{1,2})*\.?(?=\s+[A-Z][a-z ])"
     r"|(?:[a-z]|[ivx]{2,4})[.)]|[A-Z]\))\s+(?:\[[ xX]\]\s+)?"
 )
 _CLOCK = r"[\[(]?(?:[\d/.-]{6,10},?\s)?\d{1,2}:\d\d(?::\d\d)?(?:\s?[AaPp][Mm])?[\])]?"
 _SPEAKER = re.compile(
     rf"(?:{_CLOCK}\s(?:-\s)?)?(?:<[\w.-]{{1,30}}>|(?:\*\*)?@?[^\W\d][\w.'-]{{0,30}}"
     rf"(?:\s[A-Z\d][\w.'-]{{0,30}}){{0,2}}(?:\s{_CLOCK})?(?:\*\*)?:(?:\*\*)?)\s+"
+    rf"|{_CLOCK}\s[^:]{{1,40}}:\s+"  # after a time, a chat export may have any name
 )
+# Lines that stand among prose without being any: pictures, link targets, footnotes, hashtags.
+_ASIDE = re.compile(
+    r"(?:!\[[^\]]*\]\([^)]*\)|\[[A-Z][^\]]*\]|(?:#\w+\s*)+|https?://\S+)$|\[[^\]]{1,40}\]:\s"
+)
+_MAIL_HEADER = re.compile(r"(?:From|To|Cc|Bcc|Subject|Date|Sent|Reply-To):\s")
+_SIGN_OFF = re.compile(
+    r"(?:(?:best|kind|warm|many)\s)?(?:regards|wishes|thanks|best|cheers|sincerely|"
+    r"yours(?:\s\w+)?),$",
+    re.IGNORECASE,
+)
+# A text's first line is a title despite its question mark, or its stop, if it is cased as one.
+_TITLE = re.compile(r"(?:[A-Z][\w'-]*:?\s(?:[a-z]{1,3}\s){0,2}){2,}[A-Z][\w'-]*\?$|CHAPTER\s\w+\.$")
 _FENCE = re.compile(r"(`{3,}|~{3,})[^`]*$")
 _RULE = re.compile(r"(?:[-*_=~#•]\s*){3,}$")
 _UNDERLINE = re.compile(r"(?:={2,}|-{3,})$")
@@ -32,8 +46,11 @@ _HEADING = re.compile(r"#{1,6}\s|={2,6}[^=].*==$|<h[1-6]\b")
 _TABLE_RULE = re.compile(r"(?=.*--)(?=.*[|+])[-|+:=\s]+$")
 _CELLS = re.compile(r"\S {0,9}\t|[^\s.!?] {3,}\S|\s\|\s")
 _CODE = re.compile(r"[{};]$|\w\(|\s[-+*/!=]?=\s|^(?:import|def|class|return|pip|\$|#include)\s")
-_TERMINAL = re.compile(rf"[.!?…]{CLOSERS}*(?:\s?{CITATION})*$")
+_TERMINAL = re.compile(
+    rf"[.!?…]{CLOSERS}*{NOTE_NUMBER}?(?:\s?(?:{CITATION}|{EMOJI}|[:;]-?[()DP]|[\u200b\u200e]))*$"
+)
 _INNER_STOP = re.compile(rf"[.!?]{CLOSERS}*\s")
+_SENTENCE_BEFORE_LAST = re.compile(r" [a-z]{3,}[.!?] [A-Z]")
 _DANGLING = re.compile(r"(?:,|\b(?:an?|the|of|and|or|than|whose|its|their))$")
 
 
@@ -65,10 +82,10 @@ class _Line:
     marker: int = 0
     opens_block: bool = False
     wrapped: bool = False  # whether it carries on the line above
+    finished: bool = field(init=False)  # whether it ends as a sentence does
 
-    @property
-    def finished(self) -> bool:
-        return bool(_TERMINAL.search(self.text[-60:])) and not ends_in_title(self.text)
+    def __post_init__(self) -> None:
+        self.finished = bool(_TERMINAL.search(self.text[-60:])) and not ends_in_title(self.text)
 
 
 def find_layout(text: str) -> Layout:
@@ -77,12 +94,13 @@ def find_layout(text: str) -> Layout:
     for block in _runs(lines):
         block[0].opens_block = True
         _mark_markup(block)
+        _mark_asides(block)
     blocks = _runs(lines)
     _mark_wrapping(blocks)
     _mark_markers(blocks)
     units: list[list[_Line]] = []
     for above, line in pairwise([_Line(0, "", 0, "blank"), *lines]):
-        if line.wrapped or line.role == above.role in ("code", "table"):
+        if line.wrapped or line.role == above.role in ("code", "table", "aside"):
             units[-1].append(line)
         elif line.role != "blank":
             units.append([line])
@@ -171,6 +189,19 @@ def _mark_markup(block: list[_Line]) -> None:
             line.role = "table"
 
 
+def _mark_asides(block: list[_Line]) -> None:
+    """Also a letter's headers, and its sign-off with the name below."""
+    headers = len(block) > 1 and all(_MAIL_HEADER.match(line.text) for line in block[:2])
+    signed = False
+    for i, line in enumerate(block):
+        # In wrapped prose, a line that is all link or brackets is part of a sentence.
+        apart = i == 0 or block[i - 1].finished or block[i - 1].role != "prose"
+        signed = (signed and not line.finished) or (apart and bool(_SIGN_OFF.match(line.text)))
+        headers = headers and bool(_MAIL_HEADER.match(line.text))
+        if line.role == "prose" and (signed or headers or (apart and _ASIDE.match(line.text))):
+            line.role = "aside"
+
+
 def _has_cells(text: str) -> bool:
     marker = _LIST_MARKER.match(text) or _SPEAKER.match(text)
     return bool(_CELLS.search(text, marker.end() if marker else 0))
@@ -247,6 +278,9 @@ def _mark_plain_headings(units: list[list[_Line]]) -> None:
             other[0].marker for other in units[max(i - 1, 0) : i] + units[i + 1 : i + 2]
         )
         bare = first.role == "prose" and (numbered or not first.marker) and not last.finished
+        bare = bare and not _SENTENCE_BEFORE_LAST.search(last.text[:200])
+        if i == 0 and len(units) > 1 and first.role == "prose" and _TITLE.match(first.text):
+            bare = not first.marker and units[1][0].opens_block
         words = sum(len(line.text.split(None, MAX_HEADING_WORDS)) for line in unit)
         if bare and words <= MAX_HEADING_WORDS and not last.text.endswith((":", ";")):
             run.append(unit)
@@ -257,6 +291,11 @@ def _mark_plain_headings(units: list[list[_Line]]) -> None:
         titles = [u[0].text[0].isupper() or u[0].text[0] in '*_0123456789"' for u in run]
         title_case = all(u[0].text.istitle() or u[0].text.isupper() for u in run[:-1])
         subtitled = len(run) == 2 and run[1][0].opens_block
+        # Inside a block, a short line over another short one is verse.
+        if run and not run[0][0].opens_block and not run[0][0].text.istitle():
+            above_prose = above_prose and (
+                len(first.text) > 2 * MIN_WRAP_WIDTH or _INNER_STOP.search(first.text)
+            )
         if above_prose and all(titles) and (len(run) == 1 or title_case or subtitled):
             for heading in run:
                 heading[0].role = "heading"

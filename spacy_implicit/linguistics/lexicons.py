@@ -1,12 +1,14 @@
 """The polarity and verb-class tables: the bundled ones, or a user's own polarity file."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from ..errors import InputError
 from ..files import DATA, read_text
+from .cleaning import straighten
 
 POLARITY_FILE = DATA / "lexicons" / "polarity.tsv"
 VERB_CLASS_FILE = DATA / "lexicons" / "verb_classes.tsv"
@@ -20,12 +22,8 @@ _POLARITIES = {
 }
 # MPQA's parts of speech, by the first two letters of their Penn tags.
 _PARTS = {"adj": "JJ", "noun": "NN", "verb": "VB", "adverb": "RB"}
-_ENTRY = re.compile(
-    r"""["']?(?P<word>[^\t,;"]+?)["']?(?:\s*[\t,;]\s*|\s+)"?"""
-    r"(?P<value>(?:positive|pos|negative|neg|neutral|neu|both)\b|[+-]?\d*[.,]?\d+|[+-])"
-    r'"?(?:\t(?P<part>JJ|NN|VB|RB)$|\s*$|\s*[\t,;])',
-    re.IGNORECASE,
-)
+_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+")
+MAX_TITLE_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,17 @@ class PolarityLexicon:
         entry = self.entries.get(word) or self.entries.get(word[:-1] if tag == "NNS" else lemma)
         return entry.get(tag[:2]) or entry.get(ANY) if entry else None
 
+    @classmethod
+    def from_text(cls, text: str, name: str) -> "PolarityLexicon":
+        entries: dict[str, dict[str, str]] = {}
+        for word, polarity, *part in (
+            line.split("\t") for line in text.splitlines() if "\t" in line
+        ):
+            entries.setdefault(word, {})[part[0] if part else ANY] = polarity
+        return cls(name, entries)
+
     def to_text(self) -> str:
+        """As it is stored: a word, its polarity and perhaps a part of speech, between tabs."""
         return "".join(
             f"{word}\t{polarity}\n" if part == ANY else f"{word}\t{polarity}\t{part}\n"
             for word, entry in sorted(self.entries.items())
@@ -49,17 +57,17 @@ class PolarityLexicon:
 
 @cache
 def bundled_polarity() -> PolarityLexicon:
-    return parse_polarity(POLARITY_FILE.read_text("utf-8"), BUNDLED_NAME)
+    return PolarityLexicon.from_text(POLARITY_FILE.read_text("utf-8"), BUNDLED_NAME)
 
 
 def read_polarity(path: str | Path | None) -> PolarityLexicon:
     """A user's MPQA file or word list, or the bundled table for None."""
     if path is None:
         return bundled_polarity()
-    return parse_polarity(read_text(Path(path).expanduser()), Path(path).name)
+    return _parse(read_text(Path(path).expanduser()), Path(path).name)
 
 
-def parse_polarity(text: str, name: str) -> PolarityLexicon:
+def _parse(text: str, name: str) -> PolarityLexicon:
     """MPQA lines, or a word with a polarity or a signed number.
 
     A title and header may come first.
@@ -71,8 +79,11 @@ def parse_polarity(text: str, name: str) -> PolarityLexicon:
         if not line.strip(',;"\t ') or line[0] in "#;":
             continue
         if found := _entry(line):
-            entries.setdefault(found[0].lower().replace("’", "'"), {})[found[1]] = found[2]
-        elif entries or unread >= 5:
+            word, part, polarity = found
+            if polarity:
+                word = unicodedata.normalize("NFC", straighten(word.lower()))
+                entries.setdefault(word, {})[part] = polarity
+        elif entries or unread >= MAX_TITLE_LINES:
             raise InputError(
                 f"{name}, line {number}: {line[:40]!r} has no polarity. Write a word, a tab or "
                 "comma, and positive, negative, neutral or a signed number; or give an MPQA file."
@@ -91,14 +102,18 @@ def _entry(line: str) -> tuple[str, str, str] | None:
         return (
             polarity and (fields["word1"], _PARTS.get(fields.get("pos1", ""), ANY), polarity)
         ) or None
-    match = _ENTRY.match(line)
-    if match is None:
-        return None
-    value = match["value"].lower()
-    if value not in _POLARITIES:
-        number = float(value.replace(",", "."))
-        value = "+" if number > 0 else "-" if number < 0 else "neutral"
-    return match["word"].strip(), match["part"] or ANY, _POLARITIES[value]
+    separator = next((mark for mark in "\t;," if mark in line), None)
+    word, *cells = (
+        cell.strip(' "') for cell in (line.split(separator) if separator else line.rsplit(None, 1))
+    )
+    if named := [i for i, cell in enumerate(cells) if cell.lower() in _POLARITIES]:
+        # Some lists have a line for every word and polarity, and a 0 where it does not hold.
+        holds = cells[named[0] + 1 :] != ["0"]
+        return word, ANY, _POLARITIES[cells[named[0]].lower()] if holds else ""
+    if cells and _NUMBER.fullmatch(cells[0]):
+        number = float(cells[0].replace(",", "."))
+        return word, ANY, "positive" if number > 0 else "negative" if number < 0 else "neutral"
+    return None
 
 
 @cache

@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from . import syntax
-from .cleaning import CITATION
+from .cleaning import CITATION, NOTE_NUMBER
 
 CLOSERS = r"[\"')\]*_]"
 CONTEXT_CHARS = 240
 
-_EMOJI = r"[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f\u200d]"
+EMOJI = r"[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f\u200d]"
 _STOP = re.compile(
-    rf"(?P<stop>[.!?…](?<![.!?…].)[.!?…]*(?:\s\.(?!\w)){{0,3}})(?P<closer>{CLOSERS}{{0,6}})"
-    rf"(?P<tail>(?:\s{{0,2}}(?:{CITATION}|{_EMOJI})){{0,30}})\s+(?:>\s+){{0,6}}(?=\S)"
+    rf"(?P<stop>[.!?…](?<![.!?…].)[.!?…]*(?:\s\.(?!\w)){{0,3}}|{EMOJI}(?<=[a-z] .)(?= [A-Z][a-z]))"
+    rf"(?P<closer>{CLOSERS}{{0,6}})"
+    rf"(?P<tail>{NOTE_NUMBER}?(?:\s{{0,2}}(?:{CITATION}|{EMOJI})){{0,30}})"
+    rf"\s+(?:>\s+){{0,6}}(?=\S)"
 )
-_NEXT_WORD = re.compile(r"[\"'(\[*_`¿¡$£€#@—–-]*(\w*)(\.?)")
+_NEXT_WORD = re.compile(r"[\"'(\[*_`¿¡$£€#@§—–-]*(\w*)(\.?)")
 _LAST_WORD = re.compile(r"[\w.]*$")
 # These lead into a name or an example, so they never end a sentence.
 _TITLES = frozenset(
@@ -25,13 +27,21 @@ _TITLES = frozenset(
 )
 # These lead into a number.
 _LABELS = frozenset(
-    "no nos fig figs eq eqs tab vol vols p pp ch chap sec art op c ca approx ref refs para".split()
+    (
+        "cl no nos fig figs eq eqs tab vol vols p pp ch chap sec art op c ca approx ref refs para"
+    ).split()
 )
 # These can also end a sentence.
 _ABBREVIATIONS = frozenset(
     "etc al inc ltd co corp bros jr sr st ave blvd rd dept univ est ed eds esp ft lb lbs oz sq hr "
     "hrs min jan feb apr jun jul aug sep sept oct nov dec calif fla ph.d".split()
 )
+# After these, a single letter names a thing and is no initial.
+_LETTERED = re.compile(
+    r"(?i:vitamin|plan|type|group|hepatitis|appendix|figure|option|grade|war) .$"
+)
+# These carry on after a time of day.
+_AFTER_TIME = re.compile(r"\w+day|[A-Z]{2,4}|Eastern|Central|Pacific|Mountain|London")
 _DOTTED = re.compile(r"(?:[A-Za-z]\.)*[A-Za-z]")
 _ATTRIBUTION = re.compile(
     r"(?:[A-Z][\w.]*\s+){1,3}(?:said|says|asked|asks|cried|replied|answered|shouted|exclaimed|"
@@ -46,9 +56,7 @@ def ends_in_title(text: str) -> bool:
 
 
 def sentence_starts(text: str, start: int, end: int) -> Iterator[int]:
-    """Where each sentence after the first starts in `text[start:end]`, whose quotes are
-    straight.
-    """
+    """Where each later sentence starts in `text[start:end]`, whose quotes are straight."""
     for stop in _STOP.finditer(text, start, end):
         verdict = _by_rule(text, stop, start, end)
         if verdict is None:
@@ -80,7 +88,7 @@ def _by_rule(text: str, stop: re.Match[str], start: int, end: int) -> bool | Non
     assert following is not None
     word, mark = following[1], stop["stop"]
     if not word:
-        return text[stop.end()] not in ",;:)]"
+        return text[stop.end()] not in ",;:)]§"
     lower = word.islower()
     last = _last_word(text, stop.start()) if mark == "." and not stop["closer"] else ""
     if last in _TITLES or (last.lower() in _LABELS and any(map(str.isdigit, word))):
@@ -95,6 +103,10 @@ def _by_rule(text: str, stop: re.Match[str], start: int, end: int) -> bool | Non
             return False
         if word.lower() in STOP_WORDS or word in _TITLES:
             return len(last) > 1 or word not in _TITLES
+        if last.lower() in ("a.m", "p.m", "etc"):
+            return not _AFTER_TIME.fullmatch(word)
+        if _LETTERED.search(text, max(start, stop.start() - 12), stop.start()):
+            return True
         return None if len(last) > 1 and last not in ("St", "U.S", "U.N", "U.K") else False
     if lower:
         if stop["closer"] or mark[0] == "…" or (len(mark) > 1 and mark[0] == "."):

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
+from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -14,6 +15,8 @@ from ..files import DATA
 
 FOLDER = DATA / "syntax"
 MAX_REMEMBERED_STRINGS = 60_000
+MAX_WORDS = 200
+TAGGED_AT_ONCE = 128
 _lock = threading.Lock()
 
 
@@ -53,12 +56,22 @@ def tokenize(text: str) -> list[str]:
 
 def tag(sentences: Sequence[Sequence[str]]) -> list[list[str]]:
     """Penn tags for each sentence's words. A sentence's tags depend on it alone."""
-    with _borrowed() as nlp:
-        tagger = nlp.get_pipe("tagger")
-        labels = tagger.labels  # type: ignore[attr-defined]
-        docs = [Doc(nlp.vocab, words=list(words)) for words in sentences]
-        guesses = tagger.predict(docs)  # type: ignore[attr-defined]
-        return [[labels[i] for i in ids.tolist()] for ids in guesses]
+    # In pieces, so that one endless sentence does not take all the memory.
+    pieces = [
+        (n, list(words[i : i + MAX_WORDS]))
+        for n, words in enumerate(sentences)
+        for i in range(0, len(words), MAX_WORDS)
+    ]
+    tags: list[list[str]] = [[] for _ in sentences]
+    for start in range(0, len(pieces), TAGGED_AT_ONCE):
+        batch = pieces[start : start + TAGGED_AT_ONCE]
+        with _borrowed() as nlp:
+            tagger: Any = nlp.get_pipe("tagger")
+            labels = tagger.labels
+            guesses = tagger.predict([Doc(nlp.vocab, words=words) for _, words in batch])
+        for (n, _), ids in zip(batch, guesses, strict=True):
+            tags[n] += [labels[i] for i in ids.tolist()]
+    return tags
 
 
 def verb_lemma(word: str, tag: str) -> str:

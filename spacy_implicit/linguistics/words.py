@@ -13,7 +13,6 @@ from spacy.tokens import Doc, Span
 from . import syntax
 from .cleaning import straighten
 
-TAGGED_AT_ONCE = 256
 # What is left of "fell.[1]" or "**bold**" once spaCy has cut it up.
 _DEBRIS = re.compile(r"(?<=\w)[.,;:!?\"')]*\[[\^\d].*$|[\u00ad\u200b\u2060\ufeff]")
 
@@ -82,10 +81,8 @@ def text_words(text: str) -> Words:
 def complete(sentences: Sequence[Words]) -> None:
     """Fill in the tags and verb lemmas that are missing."""
     untagged = [words for words in sentences if not all(words.tags)]
-    for i in range(0, len(untagged), TAGGED_AT_ONCE):
-        batch = untagged[i : i + TAGGED_AT_ONCE]
-        for words, tags in zip(batch, syntax.tag([words.forms for words in batch]), strict=True):
-            words.tags = [own or ours for own, ours in zip(words.tags, tags, strict=True)]
+    for words, tags in zip(untagged, syntax.tag([w.forms for w in untagged]), strict=True):
+        words.tags = [own or ours for own, ours in zip(words.tags, tags, strict=True)]
     for words in sentences:
         for i, tag in enumerate(words.tags):
             if tag[:2] == "VB" and not words.lemmas[i]:

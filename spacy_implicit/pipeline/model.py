@@ -179,7 +179,7 @@ class Model:
         decoding, (nodes, under) = self.decoding, self._tree
         kind = max(kinds, key=kinds.__getitem__)
         found = found if kind == "Explicit" else None
-        shares = _softmax(self.sense_logits(evidence["sense"], found.name if found else None))
+        shares = _softmax(self.sense_logits(evidence["sense"], found.meaning if found else None))
         parts = (shares * PRECISION).round().astype(np.int64)
         parts[parts.argmax()] += PRECISION - parts.sum()
         scores = dict(zip(nodes, (parts @ under / PRECISION).tolist(), strict=True))

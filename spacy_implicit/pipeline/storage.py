@@ -16,7 +16,7 @@ from ..errors import ModelError
 from ..files import DATA, fingerprint, replacing
 from ..learning.encoder import ENCODER_FILES
 from ..linguistics.features import FEATURE_VERSION
-from ..linguistics.lexicons import parse_polarity
+from ..linguistics.lexicons import PolarityLexicon
 from .model import Decoding, Head, Model
 from .rows import RowSpace
 
@@ -136,7 +136,7 @@ def _parse(files: Mapping[str, bytes], name: str) -> Model:
         heads,
         decoding,
         arrays["theta"],
-        parse_polarity(files["polarity.tsv"].decode(), manifest["polarity_lexicon"]),
+        PolarityLexicon.from_text(files["polarity.tsv"].decode(), manifest["polarity_lexicon"]),
         {file: files[file] for file in ENCODER_FILES if file in manifest["files"]},
         manifest["card"],
         fingerprint(files[MANIFEST]),

@@ -10,7 +10,7 @@ from ..learning import metrics
 from ..learning.metrics import Confusion
 from ..pipeline.model import Model
 from ..records import Pair
-from ..senses import KINDS_WITH_SENSE, PDTB2, PDTB3, level, to_pdtb3
+from ..senses import KINDS_WITH_SENSE, PDTB2, PDTB3, is_under, level, to_pdtb3
 
 Record = Mapping[str, Any]
 Report = dict[str, Any]
@@ -80,7 +80,10 @@ def score_senses(
     report["calibration"] = metrics.calibration([r["score"] for r in records], right)
     report["sense_calibration"] = metrics.calibration(
         [r["sense_score"] for r in records],
-        [r["sense"] in p.senses for p, r in zip(pairs, records, strict=True)],
+        [
+            any(is_under(s, r["sense"]) for s in p.senses)
+            for p, r in zip(pairs, records, strict=True)
+        ],
     )
     majority = report["levels"]["1"]["majority"]["label"]
     report["genres"] = _by_genre(pairs, right, [majority in labels_at(pair, 1) for pair in pairs])
@@ -140,12 +143,6 @@ def _kind_and_labels(pair: Pair) -> list[str]:
 
 def _classes(confusion: Confusion, baseline: Confusion) -> Report:
     overall = {"accuracy": metrics.accuracy, "macro_f1": metrics.macro_f1}
-    each = {
-        "precision": metrics.precision,
-        "recall": metrics.recall,
-        "f1": metrics.f1,
-        "always_yes_f1": metrics.always_yes_f1,
-    }
     support = confusion.counts.sum(1).astype(int).tolist()
     return {
         **{name: confusion.estimate(metric).to_dict() for name, metric in overall.items()},
@@ -158,7 +155,7 @@ def _classes(confusion: Confusion, baseline: Confusion) -> Report:
                 "pairs": n,
                 **{
                     name: confusion.estimate(metric, label).to_dict()
-                    for name, metric in each.items()
+                    for name, metric in metrics.OF_EACH_CLASS.items()
                 },
             }
             for label, n in zip(confusion.labels, support, strict=True)

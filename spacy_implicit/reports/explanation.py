@@ -1,6 +1,6 @@
 """Why a pair got its sense: what each part of the model adds to that sense's logit."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any
@@ -55,16 +55,9 @@ class Explanation:
 
     def __str__(self) -> str:
         record = self.record
-        said = " ".join(
-            filter(
-                None,
-                [
-                    record["kind"],
-                    record["sense"],
-                    record["connective"] and f"[{record['connective']}]",
-                ],
-            )
-        )
+        mark = "[{}]" if record["kind"] == "Implicit" else '"{}"'
+        said = f"{record['kind']} {record['sense'] or ''}".strip()
+        said += f" {mark.format(record['connective'])}" if record["connective"] else ""
         parts = [(p.name, f"{p.score:+.3f}", f"{p.shared:+.3f}") for p in self.parts]
         parts.append(("Total", f"{self.score:+.3f}", f"{sum(p.shared for p in self.parts):+.3f}"))
         words = sorted(self.words, key=lambda word: -abs(word.effect))[:8]
@@ -75,7 +68,9 @@ class Explanation:
                 [(s, f"{p:.3f}") for s, p in self.senses],
             ),
             self.connectives
-            and table(["Connective", "Fit"], [(c, f"{p:.3f}") for c, p in self.connectives]),
+            and table(
+                ["Connective", "Probability"], [(c, f"{p:.3f}") for c, p in self.connectives]
+            ),
             table([f"Part of the logit of {self.sense}", "Adds", "Through ASO"], parts),
             words
             and table(
@@ -103,7 +98,7 @@ def explain(model: Model, arg1: str, arg2: str, kind: str | None = None) -> Expl
     (prediction,) = model.predict([pair], kind)
     senses = sorted(model.decoding.senses, key=lambda sense: -prediction.scores[sense])
     sense, found = prediction.sense or senses[0], pair[1].connective
-    connective = found.name if found and prediction.kind == "Explicit" else None
+    connective = found.meaning if found and prediction.kind == "Explicit" else None
     features, vectors = model.read([pair])
     evidence = {name: scores[0] for name, scores in model.evidence(features, vectors).items()}
     all_logits = model.sense_logits(evidence["sense"], connective).tolist()
@@ -115,19 +110,30 @@ def explain(model: Model, arg1: str, arg2: str, kind: str | None = None) -> Expl
     row = np.zeros(len(model.space.column_groups))
     values, columns, _ = model.space.sparse(features)
     row[: vectors.shape[1]], row[columns] = model.space.dense(vectors)[0], values
-    fits = model.probabilities("connective", evidence)
+    fits = _connectives(model, model.probabilities("connective", evidence), prediction.scores)
     return Explanation(
         record=flat_record({"pair": 0, "arg1": arg1, "arg2": arg2, **vars(prediction)}),
         sense=sense,
         score=logits[sense],
         logits=logits,
         senses=[(s, prediction.scores[s]) for s in senses[:5]],
-        connectives=sorted(fits.items(), key=lambda item: -item[1])[:5],
+        connectives=fits.most_common(5),
         parts=_parts(model, row, sense, connective),
         words=_word_effects(
             model, pair, sense, prediction.scores[sense], "Explicit" if connective else "Implicit"
         ),
     )
+
+
+def _connectives(model: Model, fits: dict[str, float], scores: dict[str, float]) -> Counter[str]:
+    """Each sense's probability, shared among its connectives by how well they fit the gap."""
+    found: Counter[str] = Counter()
+    for sense, names in model.decoding.suggestions.items():
+        weights = {name: fits.get(name, 1e-9) for name in names}
+        found.update(
+            {name: scores[sense] * w / sum(weights.values()) for name, w in weights.items()}
+        )
+    return found
 
 
 def _parts(model: Model, row: np.ndarray, sense: str, connective: str | None) -> list[Part]:

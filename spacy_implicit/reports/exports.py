@@ -56,16 +56,16 @@ def export_disrpt(model: Model, gold: Path, output: Path) -> int:
     # Editions name their labels differently, so the file shows how it writes each sense.
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for row, _ in table:
-        if ";" not in row[-2] and (sense := canonical(row[-2])):
-            spellings[level(sense, 2)][row[-1]] += 1
+        if ";" not in row[-2]:
+            spellings[level(canonical(row[-2]) or row[-2].title(), 2)][row[-1]] += 1
     records = iter(_predict(model, [pair for _, pair in table if pair], "Implicit"))
     with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
         for row, pair in table:
             label = row[-1] if disrpt.is_header(row) else "_"
             if pair:
                 sense = level(next(records)["sense"], 2)
+                sense = pair.kind if pair.kind == "Hypophora" else sense
                 label = spellings[sense].most_common(1)[0][0] if spellings[sense] else sense.lower()
-                label = "hypophora" if pair.kind == "Hypophora" else label
             file.write("\t".join([*row[:-1], label]) + "\n")
     return sum(pair is not None for _, pair in table)
 

@@ -32,6 +32,11 @@ def _sections(results: Results) -> Iterator[str]:
         f"({results['dimension']['chosen']}) were chosen on dev. Brackets hold 95% intervals from "
         f"1,000 resamples of documents. Polarity lexicon: {cell(results['polarity_lexicon'])}."
     )
+    if results["features"] == "full":
+        yield (
+            "The encoder has already learned from mined connectives, and from the train splits of "
+            "GDTB and DiscoGeM. Every setting includes that, whatever its classifier is trained on."
+        )
     yield "## Table 1: senses"
     rows = [(label, *counts.values()) for label, counts in results["distribution"].items()]
     yield table(["Sense", *results["pairs"]], [*rows, ("All pairs", *results["pairs"].values())])

@@ -54,14 +54,9 @@ class Outcome:
         return self.test.estimate(metrics.f1, "True")
 
     def to_dict(self) -> dict[str, Any]:
-        each = {
-            "precision": metrics.precision,
-            "recall": metrics.recall,
-            "f1": metrics.f1,
-            "always_yes_f1": metrics.always_yes_f1,
-        }
         scores = {
-            name: self.test.estimate(metric, "True").to_dict() for name, metric in each.items()
+            name: self.test.estimate(metric, "True").to_dict()
+            for name, metric in metrics.OF_EACH_CLASS.items()
         }
         return {**scores, "dev_f1": round(self.dev_f1, 2), **self.settings}
 

@@ -10,12 +10,14 @@ from ..learning.calibration import calibrate
 from ..linguistics.connective_list import NOT_SUGGESTED
 from ..linguistics.connective_senses import SenseCounts, count_senses, with_priors
 from ..linguistics.connectives import PRIORS
-from ..pipeline.model import Decoding, Model
+from ..pipeline.model import UNSEEN_COUNT, Decoding, Model
 from ..records import Pair
-from ..senses import PDTB3, is_under, level, to_pdtb3
+from ..senses import PDTB3, covers, is_under, level, to_pdtb3
 from .table import Table
 
 MIN_EXPLICIT_PAIRS = 30
+# So that a few odd annotations do not decide what a rare connective means.
+PRIOR_WEIGHT = 6
 
 
 def count(
@@ -26,7 +28,7 @@ def count(
     balance: float,
     base: Model | None,
 ) -> Decoding:
-    counts = with_priors(count_senses(train))
+    counts = with_priors(count_senses(train), PRIOR_WEIGHT)
     for connective, inherited in base.decoding.connective_counts.items() if base else ():
         counts[connective] = dict(Counter(counts.get(connective)) + Counter(inherited))
     # Full PDTB 3 senses that only connectives express are added. Other label sets stay as they are.
@@ -56,18 +58,13 @@ def count(
     )
 
 
-def _agree(sense: str, label: str) -> bool:
-    """Whether a counted sense falls in one of the model's classes, in either hierarchy."""
-    return is_under(sense, label) or is_under(to_pdtb3(sense), to_pdtb3(label))
-
-
 def _onto(counts: SenseCounts, senses: list[str]) -> SenseCounts:
     mapped: SenseCounts = {}
     for connective, found in counts.items():
         for sense, n in sorted(found.items()):
             # The most specific of the classes that fit.
             if fits := sorted(
-                (s for s in senses if _agree(sense, s)),
+                (s for s in senses if covers(s, sense)),
                 key=lambda s: (s != sense, -len(to_pdtb3(s))),
             ):
                 own = mapped.setdefault(connective, {})
@@ -80,7 +77,7 @@ def _suggestions(senses: list[str], inserted: SenseCounts) -> dict[str, list[str
     suggestions = {}
     for sense in senses:
         listed = [
-            c for c, prior in PRIORS.items() if _agree(prior, sense) and c not in NOT_SUGGESTED
+            c for c, prior in PRIORS.items() if covers(sense, prior) and c not in NOT_SUGGESTED
         ]
         used = sorted(
             (c for c in inserted if sense in inserted[c]), key=lambda c: -inserted[c][sense]
@@ -91,20 +88,19 @@ def _suggestions(senses: list[str], inserted: SenseCounts) -> dict[str, list[str
 
 def calibrated(model: Model, gaps: Table, tuned_on: Collection[str]) -> Decoding:
     """Weigh the context against the counts, on explicit pairs that the encoder was not tuned on."""
-    senses = model.decoding.senses
+    senses, counts = model.decoding.senses, model.decoding.connective_counts
     evidence = model.evidence(gaps.features, gaps.vectors)["sense"]
     plain = replace(model, decoding=replace(model.decoding, explicit_scales=(1.0, 1.0)))
     context, counted, targets = [], [], []
     for pair, found, scores in zip(gaps.pairs, gaps.connectives, evidence, strict=True):
-        known = (
-            found
-            and found.name in model.decoding.connective_counts
-            and set(pair.senses) & set(senses)
-        )
-        if found and known and pair.kind == "Explicit" and pair.doc_id not in tuned_on:
-            counted.append(plain.sense_terms(found.name)[1])
-            context.append(plain.sense_logits(scores, found.name) - counted[-1])
-            targets.append([sense in pair.senses for sense in senses])
+        right = np.array([any(is_under(gold, sense) for gold in pair.senses) for sense in senses])
+        usable = pair.kind == "Explicit" and pair.doc_id not in tuned_on and right.any()
+        if usable and found and found.meaning in counts:
+            logs = plain.sense_terms(found.meaning)[1]
+            context.append(plain.sense_logits(scores, found.meaning) - logs)
+            # Less the pair's own part in the counts.
+            counted.append(np.log(np.maximum(np.exp(logs) - right, UNSEEN_COUNT)))
+            targets.append(right)
     if len(targets) < MIN_EXPLICIT_PAIRS:
         return model.decoding
     scales, _ = calibrate([np.array(context), np.array(counted)], np.array(targets), biases=False)

@@ -26,7 +26,7 @@ from ..pipeline import storage
 from ..pipeline.model import Head, Model
 from ..pipeline.rows import RowSpace
 from ..records import Pair
-from ..senses import is_under, level, to_pdtb3
+from ..senses import covers, level
 from . import decoding
 from .heads import ALPHAS, Fitted, Task, fit_head, held_out_folds
 from .table import Table
@@ -55,6 +55,14 @@ class Settings:
     # A label is chosen by its probability over its class's frequency to this power.
     balance: float = 0.3
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.features not in FEATURE_SETS:
+            raise InputError(
+                f"Unknown features {self.features!r}. Use one of: {', '.join(FEATURE_SETS)}."
+            )
+        if not 0 <= self.sharing <= 1 or (self.alpha is not None and not self.alpha > 0):
+            raise InputError("Give a sharing from 0 to 1, and an alpha above 0.")
 
 
 def fit(
@@ -87,15 +95,18 @@ class _Fitting:
     def __init__(
         self, train: list[Pair], synthetic: list[Pair], settings: Settings, cache: Path | None
     ) -> None:
-        if settings.features not in FEATURE_SETS:
-            raise InputError(
-                f"Unknown features {settings.features!r}. Use one of: {', '.join(FEATURE_SETS)}."
-            )
         self.train, self.settings = train, settings
         self.groups = FEATURE_SETS[settings.features]
         main = _main_pairs(train)
         from_base = ENCODER in self.groups and settings.base and not settings.encoder
         self.base = storage.load_model(settings.base) if from_base and settings.base else None
+        # Some of the pairs' digests, to tell later whether a corpus is one that this model has
+        # seen.
+        self.marks = {mark for pair in main if (mark := fingerprint(repr(pair.texts))[:8]) < "08"}
+        if self.base and 2 * len(self.marks & set(self.base.card["marks"])) > len(self.marks):
+            logger.info("%s was trained on these pairs, so only its encoder is used", settings.base)
+            self.base = None
+        self.marks |= set(self.base.card["marks"] if self.base else ())
         self.encoder_files = self._encoder_files()
         described = json.loads(self.encoder_files.get("encoder.json", "{}"))
         self.tuned_on = set(described.get("tuned_on", ()))
@@ -179,7 +190,7 @@ class _Fitting:
             return None
 
         def weights(label: str) -> Array:
-            shares = np.exp(head.bias) * [is_under(own, to_pdtb3(label)) for own in head.labels]
+            shares = np.exp(head.bias) * [covers(label, own) for own in head.labels]
             return np.asarray(head.weights @ shares / (shares.sum() or 1))
 
         return weights
@@ -286,6 +297,7 @@ class _Fitting:
             "pairs_by_kind": dict(Counter(pair.kind for pair in self.gaps.pairs)),
             "synthetic_pairs": dict(Counter(str(pair.corpus) for pair in self.synthetic.pairs)),
             "calibration_pairs": sense.held_out,
+            "marks": sorted(self.marks),
             "tables": {
                 "polarity": f"{self.lexicon.name} ({fingerprint(self.lexicon.to_text())})",
                 "verb_classes": fingerprint(VERB_CLASS_FILE),

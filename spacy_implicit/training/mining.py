@@ -5,7 +5,7 @@ Either way a pair's label is its connective's commonest sense in annotated data.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..linguistics import syntax
@@ -48,17 +48,25 @@ def from_annotated(pairs: Iterable[Pair], counts: SenseCounts) -> Iterator[Pair]
 
 
 def from_text(
-    doc_id: str, text: str, counts: SenseCounts, clauses: bool = True, unmarked: bool = False
+    doc_id: str,
+    text: str,
+    counts: SenseCounts,
+    clauses: bool = True,
+    unmarked: bool = False,
+    avoid: Container[str] = (),
 ) -> Iterator[Pair]:
     """The paper's `raw` data, from one document, in order.
 
     `clauses` adds connectives that join two clauses of a sentence. `unmarked` adds the other
-    adjacent pairs as they stand, without a sense, for distillation.
+    adjacent pairs as they stand, without a sense, for distillation. No pair comes from a cleaned
+    sentence in `avoid`.
     """
     arguments = find_arguments(text, find_layout(text))
     sentences = [clean(text[a.start_char : a.end_char]) for a in arguments]
     for i in adjacent_pairs(arguments):
         arg1, arg2 = sentences[i - 1], sentences[i]
+        if arg1 in avoid or arg2 in avoid:
+            continue
         same_paragraph = arguments[i - 1].paragraph == arguments[i].paragraph
         found = _between_sentences(arg1, arg2) if same_paragraph else None
         if found and found[0] in counts:
@@ -68,7 +76,7 @@ def from_text(
             yield Pair(doc_id, arg1, arg2, "Unlabelled", split="train", corpus="raw", adjacent=True)
     if clauses:
         for i, name, arg1, arg2 in _between_clauses(sentences):
-            if name in counts:
+            if name in counts and sentences[i] not in avoid:
                 yield _placed(_synthetic(doc_id, arg1, arg2, name, counts), arguments[i])
 
 

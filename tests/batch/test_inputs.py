@@ -153,6 +153,48 @@ def test_quotes_in_unquoted_tsv_are_text(cli, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("answer\n{0}\n{0}\nComment\n{0}\n", ["1", "2", "4"]),
+        ("Exported,2024-01-01\nid;text\nA7;{0}\nA8;{0}\n".replace(",", ";"), ["A7", "A8"]),
+        ("id;title;body\nx;A long day out at the lake;{0}\n", ["x"]),
+    ],
+)
+def test_the_header_is_told_from_titles_and_data(cli, tmp_path, text, ids):
+    write(tmp_path / "a.csv", text.format("It was cheap, so we bought it. However, it broke."))
+    assert [(row["doc_id"], row["arg1"][:6]) for row in cli("label", "a.csv").rows] == [
+        (i, "It was") for i in ids
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["id,text,\n1,It was cheap. However, it broke.,\n", "id,genre,text\n1,It rained. We left.\n"],
+)
+def test_a_ragged_row_is_a_bad_document(cli, tmp_path, text):
+    assert cli("label", write(tmp_path / "a.csv", text)).is_one_line_about("line 2")
+
+
+def test_two_stray_quotes_do_not_merge_rows(cli, tmp_path):
+    write(
+        tmp_path / "a.tsv",
+        'id\ttext\n1\t"Go. We left.\n2\tIt hailed. We left.\n3\tIt grew. It is 5"\n',
+    )
+    assert [row["doc_id"] for row in cli("label", "a.tsv").rows] == ["1", "2", "3"]
+
+
+def test_a_stray_nul_does_not_lose_the_rest_of_a_table(cli, tmp_path):
+    write(tmp_path / "a.csv", f"id,text\n1,{' ' * 5000}\n2,It \0 rained.\n3,It hailed. We left.\n")
+    assert [row["doc_id"] for row in cli("label", "a.csv").rows] == ["3"]
+
+
+def test_a_column_that_a_whole_folder_lacks_fails_at_once(cli, tmp_path):
+    write_csv(tmp_path / "in/a.csv", ROWS)
+    write(tmp_path / "in/README.md", "It rained. We left.")
+    assert cli("label", "in", "--keep", "year", "-o", "out.csv").is_one_line_about("'year'")
+
+
 def test_the_only_column_of_prose_is_the_text(cli, tmp_path):
     write_csv(tmp_path / "a.csv", [["pupil", "my answer"], ["Al", TEXTS["007"]]])
     assert len(cli("label", "a.csv").rows) == 1
@@ -188,6 +230,9 @@ def test_duplicate_ids_are_reported(cli, tmp_path):
             [],
             ["first row"],
         ),
+        ("a.csv", b"Great product!\nIt rained. We left.\n", [], ["first row"]),
+        ("a.txt", b"=" * 5000, [], ["symbols in a row"]),
+        ("a.txt", b"id\ttext\n", ["--text-col", "text"], ["--input-format"]),
         ("a.csv", b"id,text\n1,x\n", ["--keep", "genre"], ["'genre'", "'id', 'text'"]),
         ("a.txt", b"x", ["--sense", "Because"], ["'Because'", "Contingency.Cause.Reason"]),
         ("a.txt", b"x", ["--fields", "sence"], ["'sence'", "sense"]),

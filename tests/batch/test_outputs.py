@@ -69,6 +69,13 @@ def test_no_text_becomes_a_formula(cli, tmp_path, text):
     assert row["arg1"] == "'=HYPERLINK(1) failed."
 
 
+def test_parquet_keeps_mixed_and_huge_values_as_text(cli, tmp_path):
+    rows = [{"text": "It rained. We left.", "n": n} for n in (2**70, 0.5, None)]
+    write(tmp_path / "a.jsonl", "\n".join(map(json.dumps, rows)))
+    assert cli("label", "a.jsonl", "--keep", "n", "-o", "out.parquet").status == 0
+    assert pq.read_table(tmp_path / "out.parquet")["n"].to_pylist() == [str(2**70), "0.5", None]
+
+
 def test_causes_and_effects_in_one_command(cli, table):
     rows = cli(
         "label",
@@ -157,6 +164,7 @@ def test_output_in_the_input_folder_is_not_input(cli, tmp_path):
     for _ in range(2):
         assert cli("label", "in", "-o", "in/out.csv", "--overwrite").status == 0
     assert len(read_csv(tmp_path / "in/out.csv")) == 1
+    assert cli("label", "in", "-o", "in/a.csv", "--overwrite").is_one_line_about("also an input")
 
 
 def test_a_terminal_gets_no_control_characters():

@@ -11,7 +11,7 @@ from spacy_implicit.corpora.pdtb import _PDTB2_FIELDS
 from spacy_implicit.corpora.readers import read_corpus
 from spacy_implicit.corpora.selection import LABEL_SETS, as_leaves, with_label_set
 from spacy_implicit.corpora.splits import section_splits
-from spacy_implicit.senses import PDTB2, PDTB3, canonical, to_pdtb3
+from spacy_implicit.senses import PDTB2, PDTB3, canonical, covers, to_pdtb3
 
 
 def read(path, format, **options):
@@ -361,6 +361,17 @@ def test_the_hierarchies():
     assert canonical("expansion.exception.arg2-as-except") == "Expansion.Exception.Arg2-as-excpt"
     with pytest.raises(ImplicitError, match="4, 11, 14"):
         with_label_set([], "5", Counter())
+
+
+def test_a_class_covers_senses_of_the_other_hierarchy():
+    detail = "Expansion.Level-of-detail.Arg2-as-detail"
+    assert [label for label in LABEL_SETS["11"] if covers(label, detail)] == [
+        "Expansion.Restatement"
+    ]
+    assert covers("Expansion", detail)
+    assert covers("Temporal.Synchronous", "Temporal.Synchrony")
+    assert covers("cause", "Contingency.Cause.Reason")
+    assert not covers("Comparison.Pragmatic contrast", "Comparison.Contrast")
 
 
 def test_no_class_lies_under_another():

@@ -3,8 +3,9 @@ import spacy
 from spacy.tokens import Doc, DocBin
 
 from spacy_implicit import ImplicitError
-from spacy_implicit.linguistics.features import PAPER, analyse_pairs, pair_features
+from spacy_implicit.linguistics.features import PAPER, Sentence, pair_features
 from spacy_implicit.linguistics.lexicons import bundled_polarity, read_polarity
+from spacy_implicit.linguistics.words import Words
 
 
 def attributes_only(**config):
@@ -99,7 +100,8 @@ MPQA = (
     ("text", "encoding"),
     [
         (MPQA, "utf-8"),
-        ("soup\tnegative\nsimmer\tpositive\n", "utf-16"),
+        ("soup,2,negative\nsimmer,positive,1\nsimmer,negative,0\n", "utf-8"),
+        ("pot 22\tnegative\nsoup\tnegative\nsimmer\tpositive\n", "utf-16"),
         (
             "My café list\r\n\r\nWord;Polarity\r\nSoup;Negative\r\n;\r\nsimmer;POSITIVE\r\n",
             "cp1252",
@@ -134,9 +136,19 @@ def test_a_bad_lexicon_line_is_named(tmp_path):
         read_polarity(tmp_path / "list")
 
 
+def tagged(text, tags, lemma):
+    forms, tags = text.split(), tags.split()
+    lemmas = [lemma if tag.startswith("VB") else "" for tag in tags]
+    words = Words([], forms, [form.lower() for form in forms], tags, lemmas)
+    return Sentence.of(text, words, bundled_polarity())
+
+
 def test_the_papers_features():
-    (pair,) = analyse_pairs(
-        [("The good bus slid.", "It could roll into an awful, ugly ditch.")], bundled_polarity()
+    pair = (
+        tagged("The good bus slid .", "DT JJ NN VBD .", "slide"),
+        tagged(
+            "It could roll into an awful , ugly ditch .", "PRP MD VB IN DT JJ , JJ NN .", "roll"
+        ),
     )
     assert pair_features(*pair, PAPER) == {
         "verbs": {

@@ -66,6 +66,20 @@ def test_no_pair(any_nlp, text):
         ("Run this.\n\n    x = f(1)\n    y = 2\n\nIt prints.", []),
         ("See below.\n\n| a | b |\n|---|---|\n| It ran. | It won. |\n\nThat is all.", []),
         ("See below.\n\nname\tage\nAl\t7\n\nThat is all.", []),
+        ("We lost the game. 😢\n\nThe coach left.", [("We lost the game. 😢", "The coach left.")]),
+        (
+            "1.1 Rent is due.\n1.2 The first month is free.",
+            [("Rent is due.", "The first month is free.")],
+        ),
+        ("[9:15] Sam: running late\n[9:17] Mum ❤️: no problem", [("running late", "no problem")]),
+        (
+            "From: Al\nTo: Bo\n\nIt rained. We left.\n\nBest regards,\nAl Kim",
+            [("It rained.", "We left.")],
+        ),
+        (
+            "Should Schools Start Later?\n\nIt rained. We left.\n\n![A cat](cat.png)\n\n#wet #uk",
+            [("It rained.", "We left.")],
+        ),
         ("It rained.\n\n* * *\n\nWe left.", []),
         ("---\ntitle: A trip. A storm.\n---\nIt rained. We left.", [("It rained.", "We left.")]),
         (
@@ -87,6 +101,13 @@ def test_layout(any_nlp, text, expected):
         ["i missed the bus.", "it was early."],
         ["We waited... and waited.", "Did it come?", "No!"],
         ["That was John's.", "Mary took it."],
+        ["It failed.12", "The money ran out. [laughs]", "We added vitamin D.", "Results improved."],
+        [
+            "School starts at 9 a.m.",
+            "Parents cite 42 U.S.C. § 1983.",
+            "I missed it 😭",
+            "Now what?",
+        ],
     ],
 )
 def test_sentences_are_cut_where_a_reader_would_cut(nlp, expected):

@@ -56,6 +56,19 @@ def test_an_explicit_connective(any_nlp):
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "connective", "sense"),
+    [
+        ("It rained. And as a result, we left.", "And as a result", "Contingency.Cause.Result"),
+        ("He is rich. He is sad, though.", "though", "Comparison.Concession.Arg2-as-denier"),
+        ("I left early. Because nobody helped.", "Because", "Contingency.Cause.Reason"),
+    ],
+)
+def test_an_explicit_sense_has_its_direction(nlp, text, connective, sense):
+    (record,) = nlp.get_pipe("implicit_relation").predict_pairs([text.split(". ")], "Explicit")
+    assert (record["connective"], record["sense"]) == (connective, sense)
+
+
 def test_so_many_is_no_connective(any_nlp):
     assert any_nlp("She ran. So many others stayed.")._.discourse_relations[0].kind != "Explicit"
 
