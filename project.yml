@@ -3,7 +3,6 @@ description: >
   Trains, scores and packages a model of implicit discourse relations, and reproduces the study of
   Lan, Xu and Niu (2013). Overrides need the folder first:
   `spacy project run all . --vars.data=DIR`. See docs/training.md.
-spacy_version: ">=3.8.7,<3.9"
 
 vars:
   # A folder with gum/, discogem/ and raw/. What assets/ lacks is fetched from its public address.

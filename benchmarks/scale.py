@@ -33,7 +33,7 @@ def measure(name: str, code: str, *args: object) -> float:
     """
     start = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-c", f"import sys; sys.modules['torch'] = None\n{code}", *map(str, args)]
+        [sys.executable, "-c", f"{texts.WITHOUT_TORCH}\n{code}", *map(str, args)]
     )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start

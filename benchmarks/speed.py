@@ -50,11 +50,11 @@ def run_case(case: str, documents: list[str]) -> dict[str, float]:
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def cold_start(code: str, python: str) -> float:
+def cold_start(code: str) -> float:
     def once() -> float:
         start = time.perf_counter()
         subprocess.run(
-            [python, "-c", f"import spacy; nlp = spacy.blank('en'); {code}"],
+            [sys.executable, "-c", f"{texts.WITHOUT_TORCH}; nlp = spacy.blank('en'); {code}"],
             env=os.environ | ONE_THREAD,
             check=True,
         )
@@ -116,7 +116,7 @@ def main() -> None:
         )
         print(
             f"Cold start to first result: {ours:.2f} s, against "
-            f"{cold_start('', sys.executable):.2f} s for spacy.blank.\n"
+            f"{cold_start(''):.2f} s for spacy.blank.\n"
         )
     rows = []
     for case in (case for case in CASES if case in args.only):

@@ -172,6 +172,9 @@ def main(case: str, folder: str) -> None:
         # As for a user who has only the default model: spaCy imports torch wherever it finds it.
         if case != "accurate":
             sys.modules["torch"] = None
+            import spacy  # noqa: F401
+
+            del sys.modules["torch"]
         work = (command if case.startswith(("label", "mine", "train")) else ours)(case, documents)
     ready = time.perf_counter()
     work()

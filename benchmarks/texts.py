@@ -9,6 +9,9 @@ from pathlib import Path
 from spacy_implicit.batch.documents import Columns
 from spacy_implicit.batch.sources import find_sources, read_documents
 
+# spaCy imports torch wherever it finds it. The default model's users do not have it.
+WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; import spacy; del sys.modules['torch']"
+
 
 def paragraphs(raw: Path, seed: int) -> dict[str, list[str]]:
     """Each genre's paragraphs, a shuffled document after another."""

@@ -105,6 +105,7 @@ def finish_pipeline(trained: Path, nltk_data: Path, folder: Path) -> None:
         name="implicit_syntax",
         description="Sentence boundaries, Penn tags and verb lemmas, from GUM.",
     )
+    nlp.meta["spacy_version"] = ">=3.8.0,<3.9.0"
     # The vocabulary is just GUM's words, which nothing needs.
     nlp.to_disk(folder, exclude=["vocab"])
 
