@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from gold import ALL, DEV, SCORES, TEST, cells, scores
+from gold import ALL, DEV, SCORES, TEST, bare_encoder, cells, scores
 
 from spacy_implicit.corpora.jsonl import read_pairs
 from spacy_implicit.pipeline.model import Model
@@ -19,10 +19,10 @@ from spacy_implicit.training.vectors import use_cache
 
 SPLITS = {"dev": DEV, "test": TEST}
 ABLATIONS = {
-    "without ASO's sharing": {"sharing": 0.0},
+    "without ASO's sharing": {"sharing": 0.0, "alpha": None},
     "without the paper's features": {"features": "encoder"},
-    "without the encoder": {"features": "paper"},
-    "without the encoder, with words": {"features": "words"},
+    "without the encoder": {"features": "paper", "alpha": None},
+    "without the encoder, with words": {"features": "words", "alpha": None},
 }
 FEW = 300
 
@@ -31,8 +31,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", default=["fast", "accurate"])
     parser.add_argument("--cache", type=Path, default=Path("training/vectors"))
+    parser.add_argument("--synthetic", type=Path, default=Path("corpus/synthetic.jsonl"))
     args = parser.parse_args()
-    synthetic = list(read_pairs([Path("corpus/synthetic.jsonl")]))
+    synthetic = list(read_pairs([args.synthetic]))
 
     def answers(model: Model) -> dict[str, list[str]]:
         use_cache(model, args.cache)
@@ -46,10 +47,10 @@ def main() -> None:
     for name in args.models:
         model = load_model(name)
         systems[name] = answers(model), "peer"
-        settings = replace(Settings(**model.card["settings"]), encoder=name, alpha=None)
+        settings = replace(Settings(**model.card["settings"]), encoder=name)
         for ablation, change in ABLATIONS.items():
             # With no encoder, the two models are the same one.
-            if name == args.models[0] or "encoder" not in ablation:
+            if name == "fast" or "encoder" not in ablation:
                 systems[f"{name} {ablation}"] = (
                     answers(fit(ALL, synthetic, replace(settings, **change), args.cache)),
                     name,
@@ -66,10 +67,9 @@ def main() -> None:
             and p.doc_id not in tuned_on
         ]
         few, small = random.Random(0).sample(unseen, FEW), f"{name}, head on {FEW} pairs"
+        settings = replace(settings, encoder=bare_encoder(name), alpha=None)
         systems[small] = (
-            answers(
-                fit(few, synthetic, replace(settings, alpha=0.1, max_auxiliary=2000), args.cache)
-            ),
+            answers(fit(few, synthetic, replace(settings, max_auxiliary=2000), args.cache)),
             None,
         )
         systems[f"{small}, without sharing"] = (
@@ -78,7 +78,7 @@ def main() -> None:
         )
     if Path("training/peer.json").exists():
         systems["peer"] = json.loads(Path("training/peer.json").read_text()), None
-    commonest = Counter(model.card["pairs_by_sense"]).most_common(1)[0][0]
+    commonest = Counter(pair.senses[0] for pair in DEV).most_common(1)[0][0]
     systems["majority"] = {split: [commonest] * len(pairs) for split, pairs in SPLITS.items()}, None
 
     for split, pairs in SPLITS.items():

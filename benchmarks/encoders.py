@@ -55,7 +55,7 @@ def main() -> None:
         )
         encoder, head = (
             HubEncoder(args.name, args.layers, Path(scratch, "adapter.npz")),
-            dict(np.load(Path(scratch, "teacher.npz"))),
+            dict(np.load(Path(scratch, "readout.npz"))),
         )
     speed_up(encoder, texts_of(DEV))
     rows.append(

@@ -8,7 +8,9 @@ import numpy as np
 from spacy_implicit.corpora.jsonl import read_pairs
 from spacy_implicit.corpora.selection import implicit_pairs
 from spacy_implicit.learning import metrics
+from spacy_implicit.learning.encoder import ENCODER_FILES
 from spacy_implicit.learning.metrics import Estimate
+from spacy_implicit.pipeline import storage
 from spacy_implicit.records import Pair
 from spacy_implicit.reports.evaluation import sense_confusion
 from spacy_implicit.senses import level
@@ -47,3 +49,13 @@ def decode(probabilities: np.ndarray, senses: Sequence[str]) -> list[str]:
 
 def cells(estimates: Sequence[Estimate]) -> list[dict[str, float]]:
     return [estimate.to_dict() for estimate in estimates]
+
+
+def bare_encoder(model: str) -> str:
+    """A folder with a model's encoder but not its readout, so that a head must learn from
+    labels.
+    """
+    folder = Path("training/bare") / model
+    names = tuple(name for name in ENCODER_FILES if name != "readout.npz")
+    storage.write_files(folder, storage.read_files(storage.model_folder(model), names))
+    return str(folder)

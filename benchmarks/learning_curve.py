@@ -7,10 +7,9 @@ import argparse
 import random
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
-from gold import ALL, DEV, scores
+from gold import ALL, DEV, bare_encoder, scores
 
 from spacy_implicit.corpora.jsonl import read_pairs
 from spacy_implicit.learning.metrics import Estimate
@@ -42,14 +41,17 @@ def main() -> None:
 
     others = [pair for pair in ALL if pair.genre != GENRE]
     base = fit(
-        others, read_pairs([Path("corpus/synthetic.jsonl")]), Settings(encoder="fast"), args.cache
+        others,
+        read_pairs([Path("corpus/synthetic.jsonl")]),
+        Settings(encoder=bare_encoder("fast")),
+        args.cache,
     )
     found: dict[str, dict[int, Estimate]] = {}
     with tempfile.TemporaryDirectory() as folder:
         storage.write_files(Path(folder), storage.to_files(base))
         starts = {
             "from the base model": Settings(base=folder),
-            "from the encoder alone": Settings(encoder="fast", sharing=0.0),
+            "from the encoder alone": Settings(encoder=bare_encoder("fast"), sharing=0.0),
             "word features, no encoder": Settings(features="words", sharing=0.0),
         }
         for name, settings in starts.items():
@@ -59,7 +61,7 @@ def main() -> None:
                     for seed in range(2 if size < 500 else 1)
                 ]
                 start = time.perf_counter()
-                models = [fit(sample, [], replace(settings), args.cache) for sample in samples]
+                models = [fit(sample, [], settings, args.cache) for sample in samples]
                 print(
                     f"{name}, {len(samples[0])} pairs: "
                     f"{(time.perf_counter() - start) / len(samples):.1f} s",

@@ -111,9 +111,7 @@ def main() -> None:
         if args.accuracy:
             plot(rates, args.accuracy)
     if "start" in args.only:
-        ours = cold_start(
-            "nlp.add_pipe('implicit_relation'); nlp('It rained. We left.')", sys.executable
-        )
+        ours = cold_start("nlp.add_pipe('implicit_relation'); nlp('It rained. We left.')")
         print(
             f"Cold start to first result: {ours:.2f} s, against "
             f"{cold_start(''):.2f} s for spacy.blank.\n"

@@ -39,7 +39,7 @@ def main() -> None:
     args = parser.parse_args()
     shards, senses = (
         sorted(args.cache.glob("0*.npz")),
-        np.load(args.teacher / "teacher.npz")["senses"].tolist(),
+        np.load(args.teacher / "readout.npz")["senses"].tolist(),
     )
     for name in args.trials:
         with tempfile.TemporaryDirectory() as scratch:

@@ -67,8 +67,13 @@ def encode(format: str, rows: Iterable[Mapping[str, Any]]) -> bytes:
     elif format == "terminal":
         text = "".join(map(_for_terminal, rows))
     else:
-        text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-        text = text if text.isascii() else _BREAKS.sub(lambda m: f"\\u{ord(m[0]):04x}", text)
+        return b"".join(map(_json_line, rows))
+    return text.encode("utf-8", "replace")
+
+
+def _json_line(row: Mapping[str, Any]) -> bytes:
+    text = json.dumps(row, ensure_ascii=False) + "\n"
+    text = text if text.isascii() else _BREAKS.sub(lambda m: f"\\u{ord(m[0]):04x}", text)
     return text.encode("utf-8", "replace")
 
 

@@ -187,6 +187,7 @@ def _label(
     total = None if any(source.is_table for source in sources) else len(sources)
     # In a log file, the bar is a line a minute. It stays away from rows shown on the terminal.
     pace = 0.5 if sys.stderr.isatty() else 60
+    tqdm.monitor_interval = 0  # no thread of its own, since the pool forks
     bar = tqdm(
         total=total,
         initial=counts["documents"],

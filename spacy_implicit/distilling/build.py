@@ -38,7 +38,7 @@ def build_student(
     cache: Path,
     folder: Path,
 ) -> None:
-    senses = np.load(teacher / "teacher.npz")["senses"].tolist()
+    senses = np.load(teacher / "readout.npz")["senses"].tolist()
     run = Distillation(course, gold, senses, shards, cache)
     student = run.run()
     sample = run.wordpieces(read_lessons(shards[1]).texts[:ROUNDING_PAIRS])
@@ -51,6 +51,8 @@ def build_student(
         student.output.weight.mul_(torch.cat(scales)[:, None])
         student.output.bias.mul_(torch.cat(scales))
     export(student, sample, folder)
+    readout = np.eye(run.sizes[0], sum(run.sizes), dtype=np.float32) / scales[0][0].item()
+    np.savez(folder / "readout.npz", weight=readout, senses=senses)
     (folder / "tokenizer.json").write_text(run.wordpieces.tokenizer.to_str(), "utf-8")
     taught_by = json.loads((teacher / "encoder.json").read_text("utf-8"))
     description = {

@@ -75,7 +75,7 @@ def teach(
     A file is named for the teacher and the texts, so a stopped run goes on where it was and a
     changed one never reads stale labels.
     """
-    if not (teacher / "teacher.npz").is_file():
+    if not (teacher / "readout.npz").is_file():
         raise InputError(
             f"{teacher} is not a teacher. Make one with 'spacy-implicit build teacher'."
         )
@@ -106,7 +106,7 @@ def _label(
     settings = json.loads((teacher / "encoder.json").read_text("utf-8"))
     encoder = HubEncoder(settings["name"], settings["layers"], teacher / "adapter.npz")
     speed_up(encoder, sample)
-    head = np.load(teacher / "teacher.npz")
+    head = np.load(teacher / "readout.npz")
     if not axes_path.exists():
         _save(axes_path, **_principal_axes(encoder(sample), encoder.size // len(encoder.layers)))
     axes = np.load(axes_path)

@@ -106,7 +106,7 @@ def tune(pairs: Sequence[Pair], recipe: Recipe, folder: Path) -> None:
     np.savez(folder / "adapter.npz", **arrays)
     weight = (head.weight / scale).detach().cpu()
     bias = head.bias.detach().cpu() - weight @ mean.cpu()
-    np.savez(folder / "teacher.npz", weight=weight, bias=bias, senses=senses)
+    np.savez(folder / "readout.npz", weight=weight, bias=bias, senses=senses)
     settings = {"type": "hub", "name": recipe.name, "layers": recipe.layers}
     write_json(folder / "encoder.json", {**settings, "tuned_on": sorted({p.doc_id for p in pairs})})
 

@@ -14,7 +14,15 @@ from ..errors import require
 
 Encoder = Callable[[Sequence[tuple[str, str]]], NDArray[np.float32]]
 
-ENCODER_FILES = ("encoder.json", "adapter.npz", "sentence.onnx", "pair.onnx", "tokenizer.json")
+# `readout.npz` is the linear map to senses, then kinds, that the encoder was trained through.
+ENCODER_FILES = (
+    "encoder.json",
+    "readout.npz",
+    "adapter.npz",
+    "sentence.onnx",
+    "pair.onnx",
+    "tokenizer.json",
+)
 
 
 def load_encoder(files: Mapping[str, bytes], threads: int | None = None) -> Encoder:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import spacy
+from spacy.attrs import IS_SPACE, LOWER, NORM, PREFIX, SHAPE, SUFFIX
 from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import use_ops
@@ -24,7 +25,12 @@ _lock = threading.Lock()
 def pipeline() -> Language:
     # It is too small to gain from a GPU, and must not change with spacy.prefer_gpu().
     with use_ops("numpy"):
-        return spacy.load(FOLDER)
+        nlp = spacy.load(FOLDER)
+    # Working out each new word's other attributes costs as much as tagging it.
+    getters = nlp.vocab.lex_attr_getters  # type: ignore[attr-defined]
+    for attribute in set(getters) - {LOWER, NORM, PREFIX, SUFFIX, SHAPE, IS_SPACE}:
+        del getters[attribute]
+    return nlp
 
 
 def bounded_vocabulary(nlp: Language) -> AbstractContextManager[object]:

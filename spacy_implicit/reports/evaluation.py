@@ -39,9 +39,7 @@ def evaluate(model: Model, pairs: Sequence[Pair]) -> Report:
     for name, own in sorted(corpora.items()):
         if implicit := implicit_pairs(own):
             records = predict(model, implicit, "Implicit")
-            reports[name]["implicit"] = score_senses(
-                implicit, records, model.card["pairs_by_sense"]
-            )
+            reports[name]["implicit"] = score_senses(implicit, records, model.decoding.senses)
         if gaps := one_per_gap(own):
             reports[name]["kinds"] = score_kinds(gaps, predict(model, gaps))
     return dict(reports)
@@ -55,9 +53,9 @@ def sense_confusion(pairs: Sequence[Pair], senses: Sequence[str], depth: int) ->
 
 
 def score_senses(
-    pairs: Sequence[Pair], records: Sequence[Record], trained_on: Mapping[str, int]
+    pairs: Sequence[Pair], records: Sequence[Record], classes: Sequence[str]
 ) -> Report:
-    """`trained_on` counts the training senses, whose commonest class is the majority baseline."""
+    """`classes` are the model's. The majority baseline is the commonest class among these pairs."""
     report: Report = {
         "pairs": len(pairs),
         "documents": len({pair.doc_id for pair in pairs}),
@@ -68,12 +66,10 @@ def score_senses(
         kept = [
             i for i, pair in enumerate(pairs) if any(s.count(".") >= depth - 1 for s in pair.senses)
         ]
-        if not kept or max(sense.count(".") for sense in trained_on) < depth - 1:
+        if not kept or max(sense.count(".") for sense in classes) < depth - 1:
             continue
         own, senses = [pairs[i] for i in kept], [records[i]["sense"] for i in kept]
-        frequencies: Counter[str] = Counter()
-        for sense, n in trained_on.items():
-            frequencies[level(sense, depth)] += n
+        frequencies = Counter(label for pair in own for label in labels_at(pair, depth))
         baseline = sense_confusion(own, [frequencies.most_common(1)[0][0]] * len(own), depth)
         report["levels"][str(depth)] = _classes(sense_confusion(own, senses, depth), baseline)
     right = [r["label"] in labels_at(p, 1) for p, r in zip(pairs, records, strict=True)]

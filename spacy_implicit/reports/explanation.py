@@ -117,7 +117,7 @@ def explain(model: Model, arg1: str, arg2: str, kind: str | None = None) -> Expl
         score=logits[sense],
         logits=logits,
         senses=[(s, prediction.scores[s]) for s in senses[:5]],
-        connectives=fits.most_common(5),
+        connectives=[(name, float(p)) for name, p in fits.most_common(5)],
         parts=_parts(model, row, sense, connective),
         words=_word_effects(
             model, pair, sense, prediction.scores[sense], "Explicit" if connective else "Implicit"

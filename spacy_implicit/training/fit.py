@@ -1,5 +1,6 @@
 """Annotated pairs, and synthetic ones, to a `Model`."""
 
+import io
 import json
 import logging
 import random
@@ -26,7 +27,7 @@ from ..pipeline import storage
 from ..pipeline.model import Head, Model
 from ..pipeline.rows import RowSpace
 from ..records import Pair
-from ..senses import covers, level
+from ..senses import KINDS, covers, level
 from . import decoding
 from .heads import ALPHAS, Fitted, Task, fit_head, held_out_folds
 from .table import Table
@@ -183,9 +184,33 @@ class _Fitting:
         head = self.base.heads.get(name) if self.base else None
         return head and replace(head, weights=self._padded(head.weights))
 
+    def _readout(self, name: str) -> Head | None:
+        """The head that the encoder was trained through.
+
+        It is the better start: the encoder has seen most annotated pairs, so their vectors look
+        too clear, and a head fitted to them alone does worse on new text.
+        """
+        if "readout.npz" not in self.encoder_files:
+            return None
+        with np.load(io.BytesIO(self.encoder_files["readout.npz"])) as stored:
+            senses, weights = (
+                stored["senses"].tolist(),
+                (stored["weight"] / self.space.vector_scale).T,
+            )
+        kinds = {kind: len(senses) + i for i, kind in enumerate(KINDS)}
+        columns = {
+            "sense": {sense: i for i, sense in enumerate(senses)},
+            "kind": kinds,
+            "explicit": {"Explicit": kinds["Explicit"], "Other": kinds["Implicit"]},
+        }[name]
+        own = weights[:, list(columns.values())]
+        return Head(
+            list(columns), self._padded(own - own.mean(1, keepdims=True)), np.zeros(len(columns))
+        )
+
     def _prior(self, name: str) -> Callable[[str], Array] | None:
-        """A class starts from the base model's classes at or under it, weighted by frequency."""
-        head = self._inherited(name)
+        """A class starts from an earlier head's classes at or under it, weighted by frequency."""
+        head = self._inherited(name) or self._readout(name)
         if head is None or self.settings.loss != "log_loss":
             return None
 

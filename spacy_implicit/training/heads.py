@@ -17,7 +17,7 @@ from ..learning.solver import Array
 from ..pipeline.model import Head
 from ..records import Pair
 
-ALPHAS = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003)
+ALPHAS = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003)
 ENOUGH_HELD_OUT = 1500
 # The score of a class that a fold's training pairs lacked.
 _ABSENT = -10.0

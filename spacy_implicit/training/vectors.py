@@ -18,6 +18,7 @@ class CachedEncoder:
     def __init__(self, encoder: Encoder, files: Mapping[str, bytes], folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.encoder = encoder
+        files = {name: data for name, data in files.items() if name != "readout.npz"}
         self.path = folder / f"{fingerprint(*(files[name] for name in sorted(files)))}.sqlite"
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:

@@ -106,7 +106,7 @@ def test_distillation_resumes_and_exports_what_it_trained(
     assert build.prepare(corpus, raw, teacher, tmp_path, 400, 0) == (gold, shards)
 
     course = distil.Course(Design(pretrained), epochs=1, batch_pairs=32)
-    senses = np.load(teacher / "teacher.npz")["senses"].tolist()
+    senses = np.load(teacher / "readout.npz")["senses"].tolist()
     whole = distil.Distillation(course, gold, senses, shards, tmp_path / "whole")
     whole.run()
     stopped = distil.Distillation(course, gold, senses, shards, tmp_path)

@@ -19,7 +19,7 @@ def test_scores_stand_beside_their_baselines():
     records = [
         {"sense": s, "label": s.split(".")[0], "score": 0.9, "sense_score": 0.5} for s in guesses
     ]
-    report = score_senses(pairs, records, {"Expansion.Conjunction": 5, "Temporal.Synchronous": 2})
+    report = score_senses(pairs, records, senses[:2])
     one, two = report["levels"].values()
     assert (one["accuracy"]["value"], one["majority"]["accuracy"]["value"]) == (100, 75)
     assert one["classes"]["Temporal"]["always_yes_f1"]["value"] == 40
