@@ -18,10 +18,9 @@ from spacy_implicit.reports.markdown import table
 
 
 def row(name: str, logits: torch.Tensor, senses: list[str]) -> list[object]:
-    return [
-        name,
-        *cells(scores(DEV, decode(logits[:, : len(senses)].softmax(1).detach().numpy(), senses))),
-    ]
+    found = logits[:, : len(senses)].softmax(1).detach().numpy()
+    by_class, by_type = (scores(DEV, decode(found, senses, depth)) for depth in (1, 2))
+    return [name, *cells([*by_class[:2], by_type[2]])]
 
 
 def frozen(vectors: np.ndarray, train: list) -> list[object]:

@@ -40,9 +40,9 @@ def scores(pairs: Sequence[Pair], senses: Sequence[str]) -> list[Estimate]:
     return [Estimate.mean(column) for column in zip(*found, strict=True)]
 
 
-def decode(probabilities: np.ndarray, senses: Sequence[str]) -> list[str]:
-    """The likeliest sense under the likeliest level-1 class."""
-    siblings = np.array([[level(a, 1) == level(b, 1) for a in senses] for b in senses])
+def decode(probabilities: np.ndarray, senses: Sequence[str], depth: int = 1) -> list[str]:
+    """The likeliest sense under the likeliest class of that level."""
+    siblings = np.array([[level(a, depth) == level(b, depth) for a in senses] for b in senses])
     totals = (probabilities @ siblings).round(6)
     return [senses[i] for i in (probabilities * (totals == totals.max(1, keepdims=True))).argmax(1)]
 

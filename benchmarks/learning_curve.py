@@ -1,45 +1,51 @@
-"""What a few labelled pairs from a new field buy. The field is DiscoGeM's parliament speech.
+"""What a few labelled pairs from a new field buy. The field is a genre or a corpus.
 
-A base model's heads are fitted without that genre, then trained on samples of it.
+A base model's heads are fitted without that field, then trained on samples of it.
 """
 
 import argparse
 import random
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 from gold import ALL, DEV, bare_encoder, scores
 
 from spacy_implicit.corpora.jsonl import read_pairs
+from spacy_implicit.corpora.selection import implicit_pairs
 from spacy_implicit.learning.metrics import Estimate
 from spacy_implicit.pipeline import storage
 from spacy_implicit.pipeline.model import Model
 from spacy_implicit.reports.evaluation import predict
 from spacy_implicit.reports.markdown import table
 from spacy_implicit.reports.plots import draw_lines, figure
+from spacy_implicit.senses import level
 from spacy_implicit.training.fit import Settings, fit
 from spacy_implicit.training.vectors import use_cache
 
-GENRE = "europarl"
 SIZES = (50, 150, 500, 2000)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("field", help="such as europarl or gdtb")
     parser.add_argument("--cache", type=Path, default=Path("training/vectors"))
-    parser.add_argument("--plot", type=Path, default=Path("docs/images/learning-curve.png"))
     args = parser.parse_args()
     own, dev = (
-        [p for p in ALL if p.genre == GENRE and p.split == "train"],
-        [p for p in DEV if p.genre == GENRE],
+        [
+            p
+            for p in implicit_pairs(ALL)
+            if args.field in (p.genre, p.corpus) and p.split == "train"
+        ],
+        [p for p in DEV if args.field in (p.genre, p.corpus)],
     )
 
     def score(model: Model) -> Estimate:
         use_cache(model, args.cache)
         return scores(dev, [record["sense"] for record in predict(model, dev, "Implicit")])[2]
 
-    others = [pair for pair in ALL if pair.genre != GENRE]
+    others = [pair for pair in ALL if args.field not in (pair.genre, pair.corpus)]
     base = fit(
         others,
         read_pairs([Path("corpus/synthetic.jsonl")]),
@@ -70,10 +76,11 @@ def main() -> None:
                 found.setdefault(name, {})[len(samples[0])] = Estimate.mean(
                     [score(model) for model in models]
                 )
-    untrained, majority = score(base), scores(dev, ["Contingency.Cause.Result"] * len(dev))[2]
+    commonest = Counter(level(pair.senses[0], 2) for pair in dev).most_common(1)[0][0]
+    untrained, majority = score(base), scores(dev, [commonest] * len(dev))[2]
     print(
-        f"Level-2 accuracy on {len(dev)} dev pairs. Base model: {untrained.to_dict()}. Always "
-        f"Cause: {majority.to_dict()}"
+        f"Level-2 accuracy on {len(dev)} dev pairs. Base model: {untrained.to_dict()}. Majority"
+        f": {majority.to_dict()}"
     )
     sizes = next(iter(found.values()))
     print(
@@ -82,7 +89,7 @@ def main() -> None:
             [(size, *(line[size].to_dict() for line in found.values())) for size in sizes],
         )
     )
-    with figure(args.plot, (5.5, 3.6)) as (axes,):
+    with figure(Path(f"docs/images/learning-curve-{args.field}.png"), (5.5, 3.6)) as (axes,):
         axes.axhline(untrained.value, color="grey", linestyle=":", label="the base model, as it is")
         lines = {
             name: [(size, e.value) for size, e in line.items()] for name, line in found.items()
@@ -91,7 +98,7 @@ def main() -> None:
             axes,
             lines,
             xscale="log",
-            xlabel="Labelled pairs of parliament speech",
+            xlabel=f"Labelled pairs ({args.field})",
             ylabel="Level-2 accuracy",
         )
 

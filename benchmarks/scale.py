@@ -25,6 +25,12 @@ y, z = (hidden @ rng.normal(size=(10, k)) + 10 * rng.gumbel(size=(n, k)) for k i
 model = ASOClassifier().fit(X[:5000], y[:5000].argmax(1), [(X[5000:], z[5000:].argmax(1))])
 print(model.n_iter_, "rounds")
 """
+# Linux's own figure: getrusage would count the parent's memory from before the fork.
+PEAK = """
+import atexit
+status = lambda: open("/proc/self/status").read()
+atexit.register(lambda: print("Peak kB:", status().split("VmHWM:")[1].split()[0]))
+"""
 
 
 def measure(name: str, code: str, *args: object) -> float:
@@ -33,13 +39,13 @@ def measure(name: str, code: str, *args: object) -> float:
     """
     start = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-c", f"{texts.WITHOUT_TORCH}\n{code}", *map(str, args)]
+        [sys.executable, "-c", f"{texts.WITHOUT_TORCH}\n{PEAK}\n{code}", *map(str, args)]
     )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     print(
         f"{name}: {seconds:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU), "
-        f"{usage.ru_maxrss // 1024} MB, status {status}",
+        f"status {status}",
         flush=True,
     )
     return seconds

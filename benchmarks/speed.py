@@ -69,7 +69,7 @@ def main() -> None:
         "raw", type=Path, help="a folder with a .jsonl.gz file of documents for each genre"
     )
     parser.add_argument(
-        "--words", type=int, default=4000, help="the small input; the large is ten times it"
+        "--words", type=int, default=3000, help="the small input; the large is ten times it"
     )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", nargs="+", default=["peers", "start", *CASES])
@@ -111,7 +111,7 @@ def main() -> None:
         if args.accuracy:
             plot(rates, args.accuracy)
     if "start" in args.only:
-        ours = cold_start("nlp.add_pipe('implicit_relation'); nlp('It rained. We left.')")
+        ours = cold_start("nlp.add_pipe('implicit_relation'); nlp('Prices rose. Demand fell.')")
         print(
             f"Cold start to first result: {ours:.2f} s, against "
             f"{cold_start(''):.2f} s for spacy.blank.\n"

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -178,8 +177,9 @@ def main(case: str, folder: str) -> None:
         work = (command if case.startswith(("label", "mine", "train")) else ours)(case, documents)
     ready = time.perf_counter()
     work()
-    seconds, peak = time.perf_counter() - ready, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak // (1024 if sys.platform == "linux" else 1024**2)
+    seconds = time.perf_counter() - ready
+    # Linux's own figure: getrusage would count the parent's memory from before the fork.
+    megabytes = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
     print(
         json.dumps(
             {

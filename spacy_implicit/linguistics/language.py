@@ -1,9 +1,11 @@
 """Tells when a text is plainly not English. In doubt, it is English."""
 
-import importlib
 import re
+import runpy
 from functools import cache
+from pathlib import Path
 
+import spacy
 from spacy.lang.en.stop_words import STOP_WORDS
 
 SAMPLE_CHARS = 1000
@@ -25,11 +27,12 @@ _ENGLISH = frozenset(
 
 @cache
 def _stop_words() -> dict[str, frozenset[str]]:
+    # Read as files: importing each language's package takes over a second.
+    folder = Path(spacy.__file__).parent / "lang"
     lists = {
-        name: importlib.import_module(f"spacy.lang.{code}.stop_words")
-        for code, name in _OTHERS.items()
+        name: runpy.run_path(str(folder / code / "stop_words.py")) for code, name in _OTHERS.items()
     }
-    return {name: frozenset(module.STOP_WORDS) - STOP_WORDS for name, module in lists.items()}
+    return {name: frozenset(found["STOP_WORDS"]) - STOP_WORDS for name, found in lists.items()}
 
 
 def why_not_english(text: str) -> str | None:

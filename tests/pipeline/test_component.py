@@ -15,7 +15,7 @@ TEXT = (
     "The driver did."
 )
 PAIRS = [
-    ("The road was icy.", "The bus slid into a ditch."),
+    ("The mill closed.", "Hundreds lost their jobs."),
     ("We stayed at home.", "It was raining too hard to go out."),
     ("She opened the door.", "She walked down the hall."),
     ("Many birds migrate.", "Swallows fly to Africa every autumn."),

@@ -51,8 +51,8 @@ function place() {
   if (!described) return;
   const box = described.getBoundingClientRect();
   const height = details.offsetHeight;
-  const fitsBelow = box.bottom + height + 8 < innerHeight;
-  details.style.top = `${fitsBelow ? box.bottom + 6 : Math.max(4, box.top - height - 6)}px`;
+  const below = box.bottom + height + 8 < innerHeight || box.top < height + 10;
+  details.style.top = `${below ? box.bottom + 6 : box.top - height - 6}px`;
   details.style.left = `${Math.max(4, Math.min(box.left, innerWidth - details.offsetWidth - 20))}px`;
 }
 
