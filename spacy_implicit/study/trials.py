@@ -114,7 +114,10 @@ class Bench:
         if dev is not None:
             precision, recall, thresholds = precision_recall_curve(self.dev.has(label), dev)
             f1 = (2 * precision * recall / np.maximum(precision + recall, 1e-12))[:-1]
-            dev_f1, answers = 100 * f1.max(), test >= thresholds[f1.argmax()]
+            # Halfway to the next score down, so that a pair just short of dev's lowest still
+            # passes.
+            threshold = thresholds[max(f1.argmax() - 1, 0) : f1.argmax() + 1].mean()
+            dev_f1, answers = 100 * f1.max(), test >= threshold
         gold = [[str(has)] for has in self.test.has(label)]
         return Outcome(
             settings,
