@@ -23,7 +23,7 @@ from .pipeline.annotations import POLARITY, set_counts, set_relations, token_key
 from .pipeline.model import Model
 from .pipeline.reading import Reading, read_docs
 from .pipeline.span_attributes import store_polarity
-from .records import OFFSET_FIELDS, flat_record
+from .records import OFFSET_FIELDS, pair_record
 
 BATCH_TOKENS = 5000
 
@@ -199,12 +199,7 @@ class ImplicitRelation(_Component):
         """A flat record, without offsets, for each `(arg1, arg2)`. `kind` is taken as given."""
         texts = [_checked(number, pair) for number, pair in enumerate(pairs)]
         predictions = self.relation_model.predict_texts(texts, kind)
-        return [
-            flat_record({"pair": number, "arg1": arg1, "arg2": arg2, **vars(prediction)})
-            for number, ((arg1, arg2), prediction) in enumerate(
-                zip(texts, predictions, strict=True)
-            )
-        ]
+        return [pair_record(texts[i], prediction, i) for i, prediction in enumerate(predictions)]
 
     def explain(self, arg1: str, arg2: str, kind: str | None = None) -> Any:
         """An `Explanation` of one pair: its top senses, and what each part adds to the score."""

@@ -70,3 +70,8 @@ def flat_record(values: Mapping[str, Any]) -> dict[str, Any]:
         for name in FLAT_FIELDS
         if name in values or name not in OFFSET_FIELDS
     }
+
+
+def pair_record(pair: tuple[str, str], prediction: Prediction, number: int = 0) -> dict[str, Any]:
+    """The flat record of a ready-cut pair, which has no offsets."""
+    return flat_record({"pair": number, "arg1": pair[0], "arg2": pair[1], **vars(prediction)})

@@ -15,7 +15,7 @@ from ..errors import ImplicitError, ModelError, NotEnglishWarning
 from ..linguistics.language import why_not_english
 from ..linguistics.syntax import bounded_vocabulary
 from ..pipeline.annotations import get_counts, get_relations
-from ..records import flat_record
+from ..records import pair_record
 from .documents import MAX_CHARS, Document
 
 FACTORY = "implicit_relation"
@@ -149,7 +149,7 @@ class Labeller:
             documents, texts, self.model.predict_texts(texts), strict=True
         ):
             counts = {"words": len(_WORD.findall(" ".join(pair))), "sentences": 2, "skipped": {}}
-            record = flat_record({"pair": 0, "arg1": pair[0], "arg2": pair[1], **vars(prediction)})
+            record = pair_record(pair, prediction)
             results.append(
                 Labelled(document, [{**record, "kind_scores": prediction.kind_scores}], counts)
             )

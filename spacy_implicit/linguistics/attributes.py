@@ -4,7 +4,6 @@ from .lexicons import PolarityLexicon, verb_classes
 from .words import Words
 
 POLARITIES = ("positive", "negated_positive", "negative", "neutral")
-MODALS = ("can", "may", "must", "need", "shall", "will")
 # A positive word is negated this many words after a negator, in the same clause.
 NEGATION_REACH = 5
 

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..linguistics.features import ENCODER, SentencePair, analyse_pairs
 from ..pipeline.model import Model
 from ..pipeline.storage import load_model
-from ..records import flat_record
+from ..records import pair_record
 from .markdown import document, table
 
 # How many words nearest the gap, on each side, are left out in turn.
@@ -112,7 +112,7 @@ def explain(model: Model, arg1: str, arg2: str, kind: str | None = None) -> Expl
     row[: vectors.shape[1]], row[columns] = model.space.dense(vectors)[0], values
     fits = _connectives(model, model.probabilities("connective", evidence), prediction.scores)
     return Explanation(
-        record=flat_record({"pair": 0, "arg1": arg1, "arg2": arg2, **vars(prediction)}),
+        record=pair_record((arg1, arg2), prediction),
         sense=sense,
         score=logits[sense],
         logits=logits,
