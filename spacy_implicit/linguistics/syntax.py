@@ -11,26 +11,34 @@ from spacy.attrs import IS_SPACE, LOWER, NORM, PREFIX, SHAPE, SUFFIX
 from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import use_ops
+from threadpoolctl import ThreadpoolController
 
 from ..files import DATA
 
 FOLDER = DATA / "syntax"
 MAX_REMEMBERED_STRINGS = 60_000
 MAX_WORDS = 200
-TAGGED_AT_ONCE = 128
+# Few enough for the layers to stay in the CPU's cache.
+TAGGED_AT_ONCE = 32
 _lock = threading.Lock()
 
 
 @cache
 def pipeline() -> Language:
     # It is too small to gain from a GPU, and must not change with spacy.prefer_gpu().
-    with use_ops("numpy"):
+    # NumPy's matrix product is about three times as fast as Thinc's own.
+    with use_ops("numpy", use_blis=False):
         nlp = spacy.load(FOLDER)
     # Working out each new word's other attributes costs as much as tagging it.
     getters = nlp.vocab.lex_attr_getters  # type: ignore[attr-defined]
     for attribute in set(getters) - {LOWER, NORM, PREFIX, SUFFIX, SHAPE, IS_SPACE}:
         del getters[attribute]
     return nlp
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def bounded_vocabulary(nlp: Language) -> AbstractContextManager[object]:
@@ -71,7 +79,8 @@ def tag(sentences: Sequence[Sequence[str]]) -> list[list[str]]:
     tags: list[list[str]] = [[] for _ in sentences]
     for start in range(0, len(pieces), TAGGED_AT_ONCE):
         batch = pieces[start : start + TAGGED_AT_ONCE]
-        with _borrowed() as nlp:
+        # More threads would only spin, on cores that other processes need.
+        with _borrowed() as nlp, _blas().limit(limits=1):
             tagger: Any = nlp.get_pipe("tagger")
             labels = tagger.labels
             guesses = tagger.predict([Doc(nlp.vocab, words=words) for _, words in batch])
