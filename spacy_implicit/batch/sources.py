@@ -185,8 +185,8 @@ def _text(path: Path) -> str:
 
 def _annotated(path: Path, columns: Columns, prefix: str) -> Iterator[Document]:
     """Each Doc keeps its annotation. Its columns are the string keys of its `user_data`."""
-    import spacy
     from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
 
     with opened(path) as file:
         data = file.read()
@@ -197,7 +197,7 @@ def _annotated(path: Path, columns: Columns, prefix: str) -> Iterator[Document]:
     stored: dict[int, bytes] = {}
 
     def rows() -> Iterator[Row]:
-        for number, doc in enumerate(docs.get_docs(spacy.blank("en").vocab)):
+        for number, doc in enumerate(docs.get_docs(Vocab())):
             stored[number] = doc.to_bytes()
             own = {key: value for key, value in doc.user_data.items() if isinstance(key, str)}
             yield Row(f"Doc {number + 1}", {**own, "text": doc.text})

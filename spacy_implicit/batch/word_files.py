@@ -12,6 +12,8 @@ _TEXT = (
     ".//w:r/*[self::w:t or self::w:tab or self::w:br or self::w:cr or self::w:noBreakHyphen]"
     "[not(ancestor::w:txbxContent or ancestor::w:moveFrom)]"
 )
+# Read as two lists, which is far quicker than an object for each of Word's hundreds of styles.
+_STYLES = ("w:style[w:name[1]/@w:val]/@w:styleId", "w:style[@w:styleId]/w:name[1]/@w:val")
 _BLOCKS = ".//*[self::w:p or self::w:tr][not(ancestor::w:tr or ancestor::w:txbxContent)]"
 
 
@@ -31,7 +33,8 @@ def read_docx(path: Path) -> str:
         raise InputError(
             f"Cannot read {path} as a Word document ({error}). Save it as .docx, with no password."
         ) from error
-    styles = {style.style_id: (style.name or "").lower() for style in document.styles}
+    ids, names = (document.styles.element.xpath(path) for path in _STYLES)
+    styles = dict(zip(ids, map(str.lower, names), strict=False))
     blocks = (_block(element, styles) for element in document.element.body.xpath(_BLOCKS))
     return "\n\n".join(filter(None, blocks))
 
