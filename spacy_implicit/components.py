@@ -15,6 +15,7 @@ from spacy.training import Example
 
 from .errors import InputError, ModelError, NotEnglishWarning
 from .extensions import register_extensions
+from .grouping import groups
 from .linguistics.arguments import adjacent_pairs
 from .linguistics.language import why_not_english
 from .linguistics.lexicons import PolarityLexicon, read_polarity
@@ -53,7 +54,7 @@ class _Component(Pipe):
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in _batches(stream, batch_size):
+        for docs in groups(stream, len, BATCH_TOKENS, batch_size):
             try:
                 self.annotate(docs)
             except Exception as error:
@@ -74,18 +75,6 @@ class _Component(Pipe):
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         self._from_files(storage.read_files(Path(path)), str(path))
         return self
-
-
-def _batches(docs: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
-    batch, tokens = [], 0
-    for doc in docs:
-        batch.append(doc)
-        tokens += len(doc)
-        if len(batch) >= batch_size or tokens >= BATCH_TOKENS:
-            yield batch
-            batch, tokens = [], 0
-    if batch:
-        yield batch
 
 
 class DiscourseAttributes(_Component):

@@ -5,7 +5,8 @@ import spacy_implicit
 
 # A module imports only from its own layer and from those before it.
 LAYERS = (
-    "errors terminal senses records files tables learning linguistics corpora pipeline training "
+    "errors terminal grouping senses records files tables learning linguistics corpora "
+    "pipeline training "
     "distilling reports study extensions components factories batch __version__ __init__ cli "
     "__main__"
 ).split()

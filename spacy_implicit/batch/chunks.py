@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
+from ..grouping import groups
 from .documents import Columns, Document
 from .sources import STDIN, Source, read_documents
 
@@ -31,15 +32,7 @@ T = TypeVar("T", bound=_Sized)
 
 
 def grouped(items: Iterable[T]) -> Iterator[list[T]]:
-    chunk, size = [], 0
-    for item in items:
-        chunk.append(item)
-        size += item.size
-        if size >= CHUNK_CHARS or len(chunk) >= CHUNK_DOCUMENTS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+    return groups(items, lambda item: item.size, CHUNK_CHARS, CHUNK_DOCUMENTS)
 
 
 def list_items(sources: Sequence[Source], columns: Columns) -> Iterator[Item]:
