@@ -27,9 +27,13 @@ vars:
   # For `encoder` and `accurate`.
   teacher: "FacebookAI/roberta-base"
   teacher_layers: "8,10"
+  large: "FacebookAI/roberta-large"
+  large_layers: "16,20"
   student: "sentence-transformers/all-MiniLM-L6-v2"
-  pairs: 370000
-  epochs: 1.35
+  pairs: 520000
+  epochs: 0.9
+  narrow_epochs: 1.4
+  widths: "512,384"
   # For `tables`.
   tables: "spacy_implicit/data"
   tagger_steps: 3000
@@ -41,7 +45,7 @@ workflows:
   all: [assets, convert, mine, train, evaluate, package]
   paper: [paper-assets, paper-convert, paper-mine, paper-features, paper-full]
   encoder: [assets, convert, unlabelled, teacher, student]
-  accurate: [assets, convert, mine, accurate-encoder, accurate-train]
+  accurate: [assets, convert, mine, teacher, large, accurate-encoder, accurate-train]
   tables: [tables-assets, lexicons, treebank, tagger, syntax]
 
 commands:
@@ -252,6 +256,7 @@ commands:
         python -m spacy_implicit build student corpus/gdtb.jsonl corpus/discogem.jsonl
         --teacher training/teacher --unlabelled corpus/unlabelled.jsonl --name "${vars.student}"
         --pairs ${vars.pairs} --epochs ${vars.epochs} --seed ${vars.seed}
+        --narrow-epochs ${vars.narrow_epochs} --widths ${vars.widths}
         --cache training/distillation --output training/encoder
     deps:
       - "training/teacher"
@@ -260,19 +265,32 @@ commands:
     outputs:
       - "training/encoder"
 
-  - name: accurate-encoder
-    help: "Tune RoBERTa-large"
+  - name: large
+    help: "Tune the accurate model's large encoder"
     script:
       - >-
         python -m spacy_implicit build teacher corpus/gdtb.jsonl corpus/discogem.jsonl
-        --name FacebookAI/roberta-large --layers 16,20 --seed ${vars.seed}
-        --output training/accurate-encoder
+        --name "${vars.large}" --layers ${vars.large_layers} --seed ${vars.seed}
+        --output training/large
     deps:
       - "corpus/gdtb.jsonl"
       - "corpus/discogem.jsonl"
       - "spacy_implicit/distilling/teacher.py"
       - "spacy_implicit/distilling/targets.py"
       - "spacy_implicit/learning/hub_encoder.py"
+    outputs:
+      - "training/large"
+
+  - name: accurate-encoder
+    help: "Join the large encoder and the teacher"
+    script:
+      - >-
+        python -m spacy_implicit build join training/large training/teacher
+        --output training/accurate-encoder
+    deps:
+      - "training/large"
+      - "training/teacher"
+      - "spacy_implicit/distilling/joining.py"
     outputs:
       - "training/accurate-encoder"
 

@@ -1,20 +1,26 @@
-"""A pretrained encoder's dev scores at the gap: frozen under a linear head, then lightly tuned."""
+"""Tuned encoders' dev scores at the gap, each beside its pretrained model under a linear head."""
 
 import argparse
-import tempfile
 from pathlib import Path
 
-import numpy as np
 import torch
 from gold import ALL, DEV, SCORES, cells, decode, scores
 
-from spacy_implicit.cli.options import numbers
 from spacy_implicit.corpora.selection import implicit_pairs
 from spacy_implicit.distilling.int8 import speed_up
 from spacy_implicit.distilling.targets import common_senses, gold_targets, texts_of
-from spacy_implicit.distilling.teacher import Recipe, fit_probe, tune
-from spacy_implicit.learning.hub_encoder import HubEncoder
+from spacy_implicit.distilling.teacher import fit_probe, read_teacher
+from spacy_implicit.learning.hub_encoder import HubEncoders
 from spacy_implicit.reports.markdown import table
+
+TRAIN = [pair for pair in implicit_pairs(ALL, altlex=True) if pair.split == "train"]
+
+
+def vectors(files: dict[str, bytes], texts: list[tuple[str, str]]) -> torch.Tensor:
+    encoder = HubEncoders(files)
+    for part in encoder.parts:
+        speed_up(part, texts)
+    return torch.from_numpy(encoder(texts))
 
 
 def row(name: str, logits: torch.Tensor, senses: list[str]) -> list[object]:
@@ -23,48 +29,23 @@ def row(name: str, logits: torch.Tensor, senses: list[str]) -> list[object]:
     return [name, *cells([*by_class[:2], by_type[2]])]
 
 
-def frozen(vectors: np.ndarray, train: list) -> list[object]:
-    """`vectors` are the training pairs', then dev's."""
-    rows = torch.from_numpy(vectors)
-    rows = (
-        (rows - rows[: len(train)].mean(0)) / rows[: len(train)].std(0) * 55 / rows.shape[1] ** 0.5
-    )
-    senses = common_senses(train)
-    head = fit_probe(rows[: len(train)], gold_targets(train, senses), senses)
-    return row("frozen", head(rows[len(train) :]), senses)
+def frozen(files: dict[str, bytes]) -> list[object]:
+    rows, n = vectors({"encoder.json": files["encoder.json"]}, texts_of(TRAIN + DEV)), len(TRAIN)
+    rows = (rows - rows[:n].mean(0)) / rows[:n].std(0) * 55 / rows.shape[1] ** 0.5
+    senses = common_senses(TRAIN)
+    return row("frozen", fit_probe(rows[:n], gold_targets(TRAIN, senses), senses)(rows[n:]), senses)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name")
-    parser.add_argument("--layers", type=numbers, required=True)
-    parser.add_argument("--tuned-blocks", type=int, default=8)
-    parser.add_argument("--epochs", type=int, default=2)
-    args = parser.parse_args()
-    train = [pair for pair in implicit_pairs(ALL, altlex=True) if pair.split == "train"]
-    encoder, texts = HubEncoder(args.name, args.layers), texts_of(train + DEV)
-    speed_up(encoder, texts)
-    rows = [frozen(encoder(texts), train)]
-    print(table([args.name, *SCORES], rows), flush=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        tune(
-            ALL,
-            Recipe(args.name, args.layers, args.tuned_blocks, epochs=args.epochs),
-            Path(scratch),
-        )
-        encoder, head = (
-            HubEncoder(args.name, args.layers, Path(scratch, "adapter.npz")),
-            dict(np.load(Path(scratch, "readout.npz"))),
-        )
-    speed_up(encoder, texts_of(DEV))
-    rows.append(
-        row(
-            "tuned",
-            torch.from_numpy(encoder(texts_of(DEV)) @ head["weight"].T + head["bias"]),
-            head["senses"].tolist(),
-        )
+    parser.add_argument(
+        "teachers", nargs="+", type=Path, help="from 'spacy-implicit build teacher'"
     )
-    print(table([args.name, *SCORES], rows))
+    for teacher in parser.parse_args().teachers:
+        files, head = read_teacher(teacher)
+        logits = vectors(files, texts_of(DEV)) @ torch.from_numpy(head["weight"].T)
+        tuned = row("tuned", logits + torch.from_numpy(head["bias"]), head["senses"].tolist())
+        print(table([str(teacher), *SCORES], [frozen(files), tuned]), flush=True)
 
 
 if __name__ == "__main__":

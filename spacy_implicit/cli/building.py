@@ -40,6 +40,8 @@ def add_commands(commands: Any) -> None:
     add("--epochs", type=options.positive, default=2)
     add("--seed", type=int, default=0)
 
+    step(join, "output").add_argument("teachers", metavar="TEACHER", nargs="+", type=Path)
+
     parser = step(student, "teacher", "unlabelled", "cache", "output")
     options.add_corpora(parser)
     add = parser.add_argument
@@ -48,8 +50,15 @@ def add_commands(commands: Any) -> None:
         default="sentence-transformers/all-MiniLM-L6-v2",
         help="a BERT of six or more blocks",
     )
-    add("--pairs", type=options.positive, default=370_000, help="raw pairs to distil on")
-    add("--epochs", type=float, default=1.35)
+    add("--pairs", type=options.positive, default=520_000, help="raw pairs to distil on")
+    add("--epochs", type=float, default=0.9, help="passes at the pretrained model's width")
+    add("--narrow-epochs", type=float, default=1.4, help="passes after pruning")
+    add(
+        "--widths",
+        type=options.numbers,
+        default=(512, 384),
+        help="the feed-forward units to keep in each sentence block, and in each pair block",
+    )
     add("--seed", type=int, default=0)
 
 
@@ -99,14 +108,23 @@ def teacher(args: Args) -> None:
     )
 
 
+def join(args: Args) -> None:
+    """Join tuned encoders into one."""
+    _need_torch()
+    from ..distilling import joining
+
+    joining.join(args.teachers, args.output)
+
+
 def student(args: Args) -> None:
     """Distil a teacher into a small ONNX encoder. Run it again to go on after a stop."""
     _need_torch()
     from ..corpora.jsonl import read_pairs
-    from ..distilling.build import build_student, prepare
+    from ..distilling.build import Narrowing, build_student, prepare
     from ..distilling.distil import Course
     from ..distilling.student import Design
 
+    narrowing = Narrowing(args.widths, args.narrow_epochs)
     gold, shards = prepare(
         read_corpora(args),
         read_pairs([args.unlabelled]),
@@ -122,5 +140,6 @@ def student(args: Args) -> None:
         Course(Design(args.name), args.epochs, seed=args.seed),
         args.cache,
         args.output,
+        narrowing,
     )
     logger.info("Wrote %s.", args.output)

@@ -2,22 +2,43 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from ..errors import InputError
 from ..files import write_json
+from ..learning.hub_encoder import parts_of
+from ..learning.wordpieces import Ids
 from ..records import Pair
 from .distil import Course, Distillation
 from .export import export
 from .lessons import choose_runs, read_lessons, teach
+from .pruning import narrow
 from .targets import tuning_pairs
+from .teacher import read_teacher
 
-ROUNDING_PAIRS = 768
+# The pairs whose activations guide pruning and rounding.
+SAMPLE_PAIRS = 768
 # The relative lengths, in the vector, of the distilled logits, the connective logits and the
 # teacher's components. A head penalises the longer parts less.
 PART_LENGTHS = (1.0, 0.3, 0.5)
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    widths: tuple[int, ...] = (512, 384)  # of the sentence blocks, and of the pair blocks
+    epochs: float = 1.4
+
+    def __post_init__(self) -> None:
+        if len(self.widths) != 2 or min(self.widths) < 1:
+            raise InputError("Give two widths above 0, such as 512,384.")
+
+    def course(self, wide: Course) -> Course:
+        """This round repeats pairs, so it is held back more from learning them by heart."""
+        return replace(wide, epochs=self.epochs, batch_pairs=256, weight_decay=0.1, gold_passes=2)
 
 
 def prepare(
@@ -30,6 +51,27 @@ def prepare(
     return gold, teach(teacher, gold, runs, cache)
 
 
+def train_student(
+    gold: list[Pair],
+    shards: Sequence[Path],
+    senses: list[str],
+    course: Course,
+    narrowing: Narrowing,
+    cache: Path,
+) -> Distillation:
+    """Train at the pretrained model's width, cut the student down, and train it again."""
+    wide = Distillation(course, gold, senses, shards, cache)
+    narrow(wide.run(), narrowing.widths, _sample(wide))
+    start = wide.student, f"{wide.checkpoint.name} {narrowing.widths}"
+    run = Distillation(narrowing.course(course), gold, senses, shards, cache, start)
+    run.run()
+    return run
+
+
+def _sample(run: Distillation) -> list[tuple[Ids, Ids]]:
+    return run.wordpieces(read_lessons(run.shards[0]).texts[:SAMPLE_PAIRS])
+
+
 def build_student(
     gold: list[Pair],
     shards: Sequence[Path],
@@ -37,11 +79,11 @@ def build_student(
     course: Course,
     cache: Path,
     folder: Path,
+    narrowing: Narrowing,
 ) -> None:
-    senses = np.load(teacher / "readout.npz")["senses"].tolist()
-    run = Distillation(course, gold, senses, shards, cache)
-    student = run.run()
-    sample = run.wordpieces(read_lessons(shards[1]).texts[:ROUNDING_PAIRS])
+    senses = read_teacher(teacher)[1]["senses"].tolist()
+    run = train_student(gold, shards, senses, course, narrowing, cache)
+    student, sample = run.student, _sample(run)
     with torch.no_grad(), torch.compiler.set_stance("force_eager"):
         parts = student(sample)[0].split(run.sizes, dim=1)
         scales = [
@@ -58,7 +100,7 @@ def build_student(
     description = {
         "type": "onnx",
         "name": course.design.name,
-        "teacher": taught_by["name"],
+        "teacher": " and ".join(part["name"] for part in parts_of(taught_by)),
         "distilled_pairs": sum(len(read_lessons(shard).texts) for shard in shards),
         "tuned_on": sorted({*taught_by["tuned_on"], *(pair.doc_id for pair in gold)}),
     }

@@ -36,9 +36,10 @@ _STRIDE = 1_000_003
 @dataclass(frozen=True)
 class Course:
     design: Design = field(default_factory=Design)
-    epochs: float = 1.35
+    epochs: float = 0.9
     batch_pairs: int = 160
     learn_rate: float = 1.2e-3
+    weight_decay: float = 0.01
     temperature: float = 1.2
     # Weights of the losses beside the one on the teacher's senses and kinds.
     vector_weight: float = 3.0
@@ -61,7 +62,10 @@ class _Example(NamedTuple):
 
 
 class Distillation:
-    """`shards[0]` holds the teacher's outputs for `gold`. The others are read one at a time."""
+    """`shards[0]` holds the teacher's outputs for `gold`. The others are read one at a time.
+
+    `start` is a student of the same shards to train further, and a name that tells it from others.
+    """
 
     def __init__(
         self,
@@ -70,11 +74,13 @@ class Distillation:
         senses: list[str],
         shards: Sequence[Path],
         folder: Path,
+        start: tuple[Student, str] | None = None,
     ) -> None:
         torch.manual_seed(course.seed)
         self.course, self.senses, self.shards = course, senses, shards[1:]
         self.device, self.dtype = best_device()
-        key = fingerprint(json.dumps([asdict(course), [shard.name for shard in shards]]))
+        plan = [asdict(course), [shard.name for shard in shards], start and start[1]]
+        key = fingerprint(json.dumps(plan))
         self.checkpoint = folder / f"{key}.safetensors"
         pretrained, tokenizer = load_pretrained(course.design.name)
         self.wordpieces = Wordpieces(tokenizer.backend_tokenizer.to_str())
@@ -85,9 +91,12 @@ class Distillation:
         self.gold = self._examples(shards[0], gold_targets(gold, senses))
         first = self.gold[0][0]
         self.sizes = [len(first.targets), len(self.connectives), len(first.components)]
-        self.student = Student(pretrained, course.design, sum(self.sizes), len(first.inner)).to(
-            self.device
+        self.student = (
+            start[0]
+            if start
+            else Student(pretrained, course.design, sum(self.sizes), len(first.inner))
         )
+        self.student.to(self.device).train()
 
     def _examples(self, shard: Path, known: torch.Tensor | None = None) -> list[list[_Example]]:
         """The shard's runs. Where annotators' answers are `known`, they get half the say."""
@@ -152,7 +161,12 @@ class Distillation:
         adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
         if not matrices:
             return [adam]
-        return [adam, torch.optim.Muon(matrices, weight_decay=0.01, adjust_lr_fn="match_rms_adamw")]
+        return [
+            adam,
+            torch.optim.Muon(
+                matrices, weight_decay=self.course.weight_decay, adjust_lr_fn="match_rms_adamw"
+            ),
+        ]
 
     def _losses(self, batch: list[_Example]) -> torch.Tensor:
         """Of the senses and kinds, the teacher's vector, its inner layer, and the connective."""

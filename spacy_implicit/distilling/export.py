@@ -14,19 +14,17 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
 from ..learning.wordpieces import Ids
-from .student import Student
+from .student import Moments, Student, input_moments
 
 # Weights use 7 bits. With 8, the sums saturate on x86 CPUs that lack VNNI, and results differ.
 WEIGHT_RANGE = 63
 _FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "FastGelu"}
 
-Inputs = dict[nn.Module, torch.Tensor]
-
 
 def export(student: Student, sample: Sequence[tuple[Ids, Ids]], folder: Path) -> None:
     """`sample` guides the rounding of weights."""
     folder.mkdir(parents=True, exist_ok=True)
-    moments = _input_moments(student, sample)
+    moments = input_moments(student, sample)
     width, output = student.words.shape[1], student.output
     with torch.no_grad():
         graph = _Graph(moments)
@@ -69,25 +67,6 @@ def export(student: Student, sample: Sequence[tuple[Ids, Ids]], folder: Path) ->
         graph.save(folder / "pair.onnx", inputs, vector, [1, output.out_features])
 
 
-def _input_moments(student: Student, sample: Sequence[tuple[Ids, Ids]]) -> Inputs:
-    """XᵀX over the inputs X of each linear layer."""
-    moments: Inputs = {}
-
-    def watch(linear: nn.Module, inputs: tuple[torch.Tensor]) -> None:
-        rows = inputs[0].flatten(0, -2)
-        moments[linear] = moments.get(linear, 0) + rows.T @ rows
-
-    hooks = [
-        m.register_forward_pre_hook(watch) for m in student.modules() if isinstance(m, nn.Linear)
-    ]
-    with torch.no_grad(), torch.compiler.set_stance("force_eager"):
-        for i in range(0, len(sample), 64):
-            student(sample[i : i + 64])
-    for hook in hooks:
-        hook.remove()
-    return moments
-
-
 def _round(weight: torch.Tensor, scale: torch.Tensor, moments: torch.Tensor) -> torch.Tensor:
     """Round one input's weights at a time, making up for the error with the rest, as in GPTQ."""
     damped = moments.double() + 0.01 * moments.diagonal().mean() * torch.eye(len(moments))
@@ -101,7 +80,7 @@ def _round(weight: torch.Tensor, scale: torch.Tensor, moments: torch.Tensor) -> 
 
 
 class _Graph:
-    def __init__(self, moments: Inputs) -> None:
+    def __init__(self, moments: Moments) -> None:
         self.moments = moments
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..errors import InputError
 from ..files import fingerprint, replacing
-from ..learning.hub_encoder import HubEncoder
+from ..learning.hub_encoder import HubEncoders
 from ..records import Pair
 from .int8 import speed_up
 from .targets import texts_of
+from .teacher import read_teacher
 
 logger = logging.getLogger(__name__)
 
@@ -75,16 +75,13 @@ def teach(
     A file is named for the teacher and the texts, so a stopped run goes on where it was and a
     changed one never reads stale labels.
     """
-    if not (teacher / "readout.npz").is_file():
-        raise InputError(
-            f"{teacher} is not a teacher. Make one with 'spacy-implicit build teacher'."
-        )
+    files, _ = read_teacher(teacher)
     shards = [
         [[pair] for pair in gold],
         *(runs[i : i + SHARD_RUNS] for i in range(0, len(runs), SHARD_RUNS)),
     ]
     sample = texts_of(chain(*shards[min(1, len(shards) - 1)]))[:2048]
-    key = fingerprint(teacher / "adapter.npz", json.dumps(sample))
+    key = fingerprint(files["adapter.npz"], json.dumps(sample))
     paths = [
         cache / f"{number:04}-{fingerprint(key, json.dumps([p.texts for p in chain(*shard)]))}.npz"
         for number, shard in enumerate(shards)
@@ -103,12 +100,13 @@ def _label(
     shards: list[tuple[Path, Sequence[list[Pair]]]],
     axes_path: Path,
 ) -> None:
-    settings = json.loads((teacher / "encoder.json").read_text("utf-8"))
-    encoder = HubEncoder(settings["name"], settings["layers"], teacher / "adapter.npz")
-    speed_up(encoder, sample)
-    head = np.load(teacher / "readout.npz")
+    files, head = read_teacher(teacher)
+    encoder = HubEncoders(files)
+    for part in encoder.parts:
+        speed_up(part, sample)
     if not axes_path.exists():
-        _save(axes_path, **_principal_axes(encoder(sample), encoder.size // len(encoder.layers)))
+        first = encoder.parts[0]
+        _save(axes_path, **_principal_axes(encoder(sample), first.size // len(first.layers)))
     axes = np.load(axes_path)
     for path, shard in shards:
         if path.exists():  # another process shares the cache

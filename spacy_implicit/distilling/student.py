@@ -17,6 +17,8 @@ from torch import Tensor, nn
 
 from ..learning.wordpieces import MAX_TOKENS, Ids
 
+Moments = dict[nn.Module, Tensor]
+
 
 @dataclass(frozen=True)
 class Design:
@@ -112,6 +114,25 @@ class Student(nn.Module):
         for block in blocks:
             states = block(states, states, mask)
         return states.flatten(0, 1)
+
+
+def input_moments(student: Student, sample: Sequence[tuple[Ids, Ids]]) -> Moments:
+    """XᵀX over the inputs X of each linear layer."""
+    moments: Moments = {}
+
+    def watch(linear: nn.Module, inputs: tuple[Tensor]) -> None:
+        rows = inputs[0].flatten(0, -2)
+        moments[linear] = moments.get(linear, 0) + rows.T @ rows
+
+    hooks = [
+        m.register_forward_pre_hook(watch) for m in student.modules() if isinstance(m, nn.Linear)
+    ]
+    with torch.no_grad(), torch.compiler.set_stance("force_eager"):
+        for i in range(0, len(sample), 64):
+            student(sample[i : i + 64])
+    for hook in hooks:
+        hook.remove()
+    return moments
 
 
 def _pack(lengths: list[int], width: int) -> tuple[list[np.ndarray], np.ndarray]:

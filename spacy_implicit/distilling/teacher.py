@@ -8,12 +8,16 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
+from ..errors import InputError
 from ..files import write_json
+from ..learning.encoder import ENCODER_FILES
 from ..learning.hub_encoder import Encoded, HubEncoder, by_length
+from ..pipeline.storage import read_files
 from ..records import Pair
 from .int8 import speed_up
 from .targets import common_senses, gold_targets, relation_loss, texts_of, tuning_pairs
@@ -109,6 +113,16 @@ def tune(pairs: Sequence[Pair], recipe: Recipe, folder: Path) -> None:
     np.savez(folder / "readout.npz", weight=weight, bias=bias, senses=senses)
     settings = {"type": "hub", "name": recipe.name, "layers": recipe.layers}
     write_json(folder / "encoder.json", {**settings, "tuned_on": sorted({p.doc_id for p in pairs})})
+
+
+def read_teacher(folder: Path) -> tuple[dict[str, bytes], dict[str, Any]]:
+    """The files of its encoder, and its readout's `weight`, `bias` and `senses`."""
+    files = read_files(folder, ENCODER_FILES)
+    if not {"encoder.json", "adapter.npz", "readout.npz"} <= set(files):
+        raise InputError(
+            f"{folder} is not a teacher. Make one with 'spacy-implicit build teacher'."
+        )
+    return files, dict(np.load(folder / "readout.npz"))
 
 
 def shuffled_batches(encoded: Sequence[Encoded], shuffler: random.Random) -> list[list[int]]:

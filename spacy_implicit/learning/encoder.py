@@ -1,6 +1,5 @@
 """Pairs of cleaned texts to gap vectors: the bundled ONNX encoder, or a model from the hub."""
 
-import io
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -29,18 +28,17 @@ def load_encoder(files: Mapping[str, bytes], threads: int | None = None) -> Enco
     settings = json.loads(files["encoder.json"])
     if settings["type"] == "onnx":
         return OnnxEncoder(files, threads or 1)
-    purpose = f"The encoder {settings['name']}"
+    purpose = "This model's encoder"
     torch = require("torch", "accurate", purpose)
     require("transformers", "accurate", purpose)
-    from .hub_encoder import HubEncoder
+    from .hub_encoder import HubEncoders
 
     if threads:
         torch.set_num_threads(threads)
     # OpenMP's threads do not survive a fork, and a child that waits for them hangs.
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
-    adapter = io.BytesIO(files["adapter.npz"]) if "adapter.npz" in files else None
-    return HubEncoder(settings["name"], settings["layers"], adapter)
+    return HubEncoders(files)
 
 
 class OnnxEncoder:

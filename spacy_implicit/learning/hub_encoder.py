@@ -1,9 +1,10 @@
 """A pretrained masked language model, read at the gap: `Arg1 <mask>, arg2`. Needs torch."""
 
+import io
+import json
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -48,11 +49,11 @@ def load_pretrained(
 class HubEncoder:
     """The hidden states at the mask in `layers` (from 1), side by side.
 
-    `adapter` is a file of low-rank updates: `NAME.up @ NAME.down` is added to layer NAME's weight.
+    `adapter` holds low-rank updates: `NAME.up @ NAME.down` is added to layer NAME's weight.
     """
 
     def __init__(
-        self, name: str, layers: Sequence[int], adapter: Path | IO[bytes] | None = None
+        self, name: str, layers: Sequence[int], adapter: Mapping[str, NDArray[Any]] | None = None
     ) -> None:
         # For rows this short, fused attention is no faster, and its backward pass is far slower.
         self.model, self.tokenizer = load_pretrained(name, attn_implementation="eager")
@@ -60,11 +61,10 @@ class HubEncoder:
         self.layers = list(layers)
         self.size: int = len(layers) * self.model.config.hidden_size
         del self.blocks[max(layers) :]
-        if adapter is not None:
-            with np.load(adapter) as arrays:
-                for target in {key.rpartition(".")[0] for key in arrays}:
-                    up, down = (torch.tensor(arrays[f"{target}.{end}"]) for end in ("up", "down"))
-                    self.model.get_submodule(target).weight.add_(up.float() @ down.float())
+        arrays = adapter or {}
+        for target in {key.rpartition(".")[0] for key in arrays}:
+            up, down = (torch.tensor(arrays[f"{target}.{end}"]) for end in ("up", "down"))
+            self.model.get_submodule(target).weight.add_(up.float() @ down.float())
         self.device, dtype = best_device()
         self.model.to(self.device, dtype)
         # On a CPU each pair runs alone, so that rounding cannot depend on its neighbours.
@@ -118,6 +118,26 @@ class HubEncoder:
         ranks = {w: self._ids(" " + w) for w in (match[0].lower(), match[0].capitalize())}
         word = min(ranks, key=lambda w: (len(ranks[w]), ranks[w]))
         return text[: match.start()] + word + text[match.end() :]
+
+
+class HubEncoders:
+    """The pretrained models that an encoder's files name, with their vectors side by side."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        arrays = dict(np.load(io.BytesIO(files["adapter.npz"]))) if "adapter.npz" in files else {}
+        self.parts = []
+        for part in parts_of(json.loads(files["encoder.json"])):
+            prefix = part["prefix"]
+            own = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+            self.parts.append(HubEncoder(part["name"], part["layers"], own))
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+        return np.hstack([part(pairs) for part in self.parts])
+
+
+def parts_of(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each model's `name` and `layers`, and the `prefix` of its arrays in the adapter."""
+    return list(settings.get("parts", [{**settings, "prefix": ""}]))
 
 
 def by_length(lengths: Sequence[int], batch_tokens: int) -> Iterator[list[int]]:

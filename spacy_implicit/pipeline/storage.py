@@ -20,7 +20,7 @@ from ..linguistics.lexicons import PolarityLexicon
 from .model import Decoding, Head, Model
 from .rows import RowSpace
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED = ("fast", "accurate")
 MANIFEST = "model.json"
 _FILES = (MANIFEST, "weights.npz", "features.json", "polarity.tsv", *ENCODER_FILES)

@@ -14,8 +14,9 @@ pytest.importorskip("onnx")
 
 from spacy_implicit.corpora.jsonl import read_pairs  # noqa: E402
 from spacy_implicit.distilling import build, distil, lessons  # noqa: E402
+from spacy_implicit.distilling.pruning import fewer_inputs  # noqa: E402
 from spacy_implicit.distilling.student import Design  # noqa: E402
-from spacy_implicit.distilling.teacher import Recipe, tune  # noqa: E402
+from spacy_implicit.distilling.teacher import Recipe, read_teacher, tune  # noqa: E402
 from spacy_implicit.learning.encoder import ENCODER_FILES, load_encoder  # noqa: E402
 from spacy_implicit.learning.hub_encoder import HubEncoder  # noqa: E402
 from spacy_implicit.pipeline.storage import read_files  # noqa: E402
@@ -59,10 +60,39 @@ def teacher(pretrained, converted, tmp_path_factory):
 
 
 def test_the_adapter_changes_the_vectors_and_batches_do_not(pretrained, teacher):
-    tuned = load_encoder(read_files(teacher, ENCODER_FILES))
+    (tuned,) = load_encoder(read_files(teacher, ENCODER_FILES)).parts
     assert np.abs(tuned(PAIRS) - HubEncoder(pretrained, (2, 3))(PAIRS)).max() > 0.05
     np.testing.assert_allclose(tuned(PAIRS)[:1], tuned(PAIRS[:1]), atol=1e-4)
     assert tuned.tokenize(*PAIRS[2])[0].count(tuned.tokenizer.mask_token_id) == 1
+
+
+def test_joined_encoders_keep_their_own_adapters_and_average_their_logits(
+    cli, pretrained, teacher, converted, tmp_path
+):
+    pairs = list(read_pairs([converted / "gdtb.jsonl"]))
+    tune(pairs, Recipe(pretrained, (3,), 2, epochs=1, learn_rate=0.02, seed=1), tmp_path / "other")
+    assert cli("build", "join", teacher, "other", "--output", "joined").status == 0
+    vectors, logits = [], []
+    for folder in (teacher, tmp_path / "other", tmp_path / "joined"):
+        files, readout = read_teacher(folder)
+        vectors.append(load_encoder(files)(PAIRS))
+        logits.append(vectors[-1] @ readout["weight"].T + readout["bias"])
+    np.testing.assert_array_equal(vectors[2], np.hstack(vectors[:2]))
+    np.testing.assert_allclose(logits[2], (logits[0] + logits[1]) / 2, atol=1e-3)
+
+    (lesson,) = lessons.teach(tmp_path / "joined", pairs[:5], [], tmp_path / "cache")
+    assert lessons.read_lessons(lesson).logits.shape == (5, logits[2].shape[1])
+    assert "not a teacher" in cli("build", "join", teacher, "nowhere", "--output", "x").err
+
+
+def test_pruning_drops_the_inputs_that_others_make_up_for():
+    torch.manual_seed(0)
+    inputs, weight = torch.randn(500, 3), torch.randn(4, 5)
+    # A copy of the first input, and one that never fires.
+    inputs = torch.cat([inputs, 2 * inputs[:, :1], torch.zeros(500, 1)], dim=1)
+    kept, fewer = fewer_inputs(weight, inputs.T @ inputs, 3)
+    assert kept.tolist() in ([True, True, True, False, False], [False, True, True, True, False])
+    np.testing.assert_allclose(inputs[:, kept] @ fewer.T, inputs @ weight.T, atol=0.05)
 
 
 def test_a_hub_encoder_goes_through_the_same_training_and_component(
@@ -107,8 +137,9 @@ def test_distillation_resumes_and_exports_what_it_trained(
 
     course = distil.Course(Design(pretrained), epochs=1, batch_pairs=32)
     senses = np.load(teacher / "readout.npz")["senses"].tolist()
-    whole = distil.Distillation(course, gold, senses, shards, tmp_path / "whole")
-    whole.run()
+    narrowing = build.Narrowing((32, 16), epochs=0.5)
+    whole = build.train_student(gold, shards, senses, course, narrowing, tmp_path / "whole")
+    assert [block.widen.out_features for block in whole.student.sentence] == [32] * 4
     stopped = distil.Distillation(course, gold, senses, shards, tmp_path)
     batches = stopped._batches
     stopped._batches = lambda visit, visits: batches(visit, visits) if visit == 0 else 1 / 0
@@ -116,7 +147,9 @@ def test_distillation_resumes_and_exports_what_it_trained(
         stopped.run()
     caplog.clear()
     with caplog.at_level(logging.INFO, "spacy_implicit"):
-        build.build_student(gold, shards, teacher, course, tmp_path, tmp_path / "encoder")
+        build.build_student(
+            gold, shards, teacher, course, tmp_path, tmp_path / "encoder", narrowing
+        )
     assert caplog.messages[0].startswith("shard 2 of")
 
     texts = lessons.read_lessons(shards[0]).texts[:40]
