@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..learning.encoder import Encoder, load_encoder
+from ..learning.nesting import kinship, nested
 from ..linguistics.connectives import Candidate
 from ..linguistics.features import Features, SentencePair, analyse_pairs, pair_features
 from ..linguistics.lexicons import PolarityLexicon
@@ -47,6 +48,8 @@ class Decoding:
     explicit_scales: tuple[float, float]
     certain_rate: float  # how often a connective that looks certain is one
     label_weights: dict[str, float]  # favour rare classes in choosing a label, not in its score
+    # Calibrates an implicit relation's level-1 probabilities, which are raised to it.
+    label_power: float = 1.0
 
 
 @dataclass(eq=False)
@@ -86,6 +89,10 @@ class Model:
         return nodes, np.array(
             [[is_under(s, node) for node in nodes] for s in self.decoding.senses], np.int64
         )
+
+    @cached_property
+    def _kin(self) -> Floats:
+        return kinship([level(sense, 1) for sense in self.decoding.senses])
 
     @cached_property
     def _implicit(self) -> list[int]:
@@ -128,7 +135,9 @@ class Model:
     def sense_logits(self, evidence: Floats, connective: str | None) -> Floats:
         scale, logits = self.sense_terms(connective)
         logits[self._implicit] += scale * evidence
-        return logits
+        if connective in self.decoding.connective_counts:
+            return logits
+        return nested(logits, self._kin, self.decoding.label_power)
 
     def predict(self, pairs: Sequence[SentencePair], kind: str | None = None) -> list[Prediction]:
         """One prediction for each pair. `kind` is taken as given, if given."""

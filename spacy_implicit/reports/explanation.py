@@ -118,7 +118,7 @@ def explain(model: Model, arg1: str, arg2: str, kind: str | None = None) -> Expl
         logits=logits,
         senses=[(s, prediction.scores[s]) for s in senses[:5]],
         connectives=[(name, float(p)) for name, p in fits.most_common(5)],
-        parts=_parts(model, row, sense, connective),
+        parts=_parts(model, row, sense, connective, logits[sense]),
         words=_word_effects(
             model, pair, sense, prediction.scores[sense], "Explicit" if connective else "Implicit"
         ),
@@ -136,7 +136,9 @@ def _connectives(model: Model, fits: dict[str, float], scores: dict[str, float])
     return found
 
 
-def _parts(model: Model, row: np.ndarray, sense: str, connective: str | None) -> list[Part]:
+def _parts(
+    model: Model, row: np.ndarray, sense: str, connective: str | None, logit: float
+) -> list[Part]:
     head, space = model.heads["sense"], model.space
     scale, offsets = model.sense_terms(connective)
     weights = scale * head.weights[:, head.labels.index(sense)] if sense in head.labels else 0 * row
@@ -150,6 +152,9 @@ def _parts(model: Model, row: np.ndarray, sense: str, connective: str | None) ->
     counted = connective in model.decoding.connective_counts
     name = f"counted senses of '{connective}'" if counted else "how common the sense is"
     parts.append(Part(name, "prior", float(offsets[model.decoding.senses.index(sense)]), 0.0))
+    if not counted and model.decoding.label_power != 1:
+        rest = logit - sum(part.score for part in parts)
+        parts.append(Part("calibration of its class", "prior", rest, 0.0))
     return sorted(parts, key=lambda part: -abs(part.score))
 
 

@@ -103,5 +103,6 @@ def calibrated(model: Model, gaps: Table, tuned_on: Collection[str]) -> Decoding
             targets.append(right)
     if len(targets) < MIN_EXPLICIT_PAIRS:
         return model.decoding
-    scales, _ = calibrate([np.array(context), np.array(counted)], np.array(targets), biases=False)
+    terms = [np.array(context), np.array(counted)]
+    scales = calibrate(terms, np.array(targets), biases=False).scales
     return replace(model.decoding, explicit_scales=(round(scales[0], 4), round(scales[1], 4)))

@@ -7,6 +7,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,8 @@ logger = logging.getLogger(__name__)
 
 MIN_PAIRS = 10
 MIN_CONNECTIVE_COUNT = 20
+# With fewer annotated pairs, an auxiliary problem on them would teach Θ their noise.
+MIN_TASK_PAIRS = 1000
 # The few cues that tell kinds apart are penalised this many times less, squared.
 CUE_BOOST = 8.0
 
@@ -168,13 +171,17 @@ class _Fitting:
         model = Model(
             self.space,
             heads,
-            rules,
+            replace(rules, label_power=round(sense.label_power, 4)),
             sense.theta,
             self.lexicon,
             self.encoder_files,
             self._card(sense),
         )
         return replace(model, decoding=decoding.calibrated(model, gaps, self.tuned_on))
+
+    @cached_property
+    def _mined(self) -> Any:
+        return self.synthetic.matrix(self.space, self.groups)
 
     def _padded(self, weights: Array) -> Array:
         """A base model's weights, with zeros for the features that are new."""
@@ -246,7 +253,7 @@ class _Fitting:
 
     def _auxiliary(self, rows: Any) -> Callable[[Array], list[tuple[Any, Any]]]:
         """A problem for each source's connectives, for each corpus and for each level of sense."""
-        mined, made = self.synthetic.matrix(self.space, self.groups), self.synthetic.pairs
+        mined, made = self._mined, self.synthetic.pairs
         main = self.main.pairs
         corpora = sorted({str(pair.corpus) for pair in main})
 
@@ -264,16 +271,15 @@ class _Fitting:
                 for source in sorted({str(pair.corpus) for pair in made})
             ]
             kept = [pair if used else None for pair, used in zip(main, mask, strict=True)]
-            found += [
-                labelled_rows(rows, [level(p.senses[0], depth) if p else None for p in kept])
-                for depth in (1, 2)
+            labels = [[level(p.senses[0], depth) if p else None for p in kept] for depth in (1, 2)]
+            labels += [
+                [p.senses[0] if p and str(p.corpus) == corpus else None for p in kept]
+                for corpus in corpora
+                if len(corpora) > 1
             ]
-            for corpus in corpora if len(corpora) > 1 else ():
-                found.append(
-                    labelled_rows(
-                        rows, [p.senses[0] if p and str(p.corpus) == corpus else None for p in kept]
-                    )
-                )
+            found += [
+                labelled_rows(rows, own) for own in labels if sum(map(bool, own)) >= MIN_TASK_PAIRS
+            ]
             return [problem for problem in found if len(set(problem[1])) > 1]
 
         return problems
@@ -297,9 +303,7 @@ class _Fitting:
 
     def _connective_head(self) -> Head | None:
         names = [pair.connective if pair.corpus == "raw" else None for pair in self.synthetic.pairs]
-        rows, labels = labelled_rows(
-            self.synthetic.matrix(self.space, self.groups), names, MIN_CONNECTIVE_COUNT
-        )
+        rows, labels = labelled_rows(self._mined, names, MIN_CONNECTIVE_COUNT)
         if len(set(labels)) < 2:
             return None
         task = Task(rows, [[label] for label in labels], [])

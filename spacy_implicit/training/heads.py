@@ -3,19 +3,21 @@
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from ..corpora.splits import FOLDS, fold_of
 from ..learning.aso import ASOClassifier
-from ..learning.calibration import calibrate
+from ..learning.calibration import Calibration, calibrate
+from ..learning.nesting import kinship
 from ..learning.solver import Array
 from ..pipeline.model import Head
 from ..records import Pair
+from ..senses import level
 
 ALPHAS = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003)
 ENOUGH_HELD_OUT = 1500
@@ -45,6 +47,7 @@ class Fitted:
     head: Head
     theta: Array
     alpha: float
+    label_power: float
     held_out: int
 
 
@@ -65,38 +68,35 @@ def held_out_folds(pairs: Sequence[Pair], tuned_on: Collection[str]) -> list[Arr
 
 def fit_head(task: Task, estimator: ASOClassifier, alphas: Sequence[float] = ALPHAS) -> Fitted:
     """The shipped weights use every row. Their calibration is that of fits with a fold left out."""
-    scale, shift, alpha = 1.0, np.zeros(len(task.classes)), alphas[len(alphas) // 2]
+    alpha, found = alphas[len(alphas) // 2], Calibration(np.ones(1), np.zeros(1), 1.0, 0.0)
     if task.folds:
-        alpha, scale, shift = _choose(task, estimator, alphas)
+        alpha, found = _choose(task, estimator, alphas)
     weights, bias, theta = _fit(
         task, clone(estimator).set_params(alpha=alpha), np.ones(len(task.targets), bool)
     )
-    head = Head(task.classes, scale * weights, scale * bias + shift)
-    return Fitted(head, theta, alpha, int(np.sum(task.folds)))
+    head = Head(task.classes, found.scales * weights, found.scales * bias + found.bias)
+    return Fitted(head, theta, alpha, found.power, int(np.sum(task.folds)))
 
 
 def _choose(
     task: Task, estimator: ASOClassifier, alphas: Sequence[float]
-) -> tuple[float, float, Array]:
+) -> tuple[float, Calibration]:
     """Walk downhill in held-out loss from the middle of `alphas`."""
     targets = np.vstack([task.targets[fold] for fold in task.folds])
-    tried: dict[int, tuple[float, float, Array]] = {}
+    kin = kinship([level(label, 1) for label in task.classes])
 
-    def loss(i: int) -> float:
-        if i not in tried:
-            candidate = clone(estimator).set_params(alpha=alphas[i])
-            fits = [(task.rows[fold], *_fit(task, candidate, ~fold)[:2]) for fold in task.folds]
-            scores = np.vstack([rows @ weights + bias for rows, weights, bias in fits])
-            (scale,), shift = calibrate([scores], targets)
-            tried[i] = -log_softmax(scale * scores + shift, axis=1)[targets].mean(), scale, shift
-        return tried[i][0]
+    @cache
+    def trial(i: int) -> Calibration:
+        candidate = clone(estimator).set_params(alpha=alphas[i])
+        fits = [(task.rows[fold], *_fit(task, candidate, ~fold)[:2]) for fold in task.folds]
+        scores = np.vstack([rows @ weights + bias for rows, weights, bias in fits])
+        return calibrate([scores], targets, kin=kin)
 
     best = len(alphas) // 2
     for step in (-1, 1):
-        while 0 <= best + step < len(alphas) and loss(best + step) < loss(best):
+        while 0 <= best + step < len(alphas) and trial(best + step).loss < trial(best).loss:
             best += step
-    loss(best)
-    return alphas[best], tried[best][1], tried[best][2]
+    return alphas[best], trial(best)
 
 
 def _fit(task: Task, estimator: ASOClassifier, mask: Array) -> tuple[Array, Array, Array]:
@@ -111,12 +111,19 @@ def _fit(task: Task, estimator: ASOClassifier, mask: Array) -> tuple[Array, Arra
         bias[present] = 0
         return weights, bias, np.zeros((0, len(weights)))
     prior = np.array([task.prior(task.classes[i]) for i in present]) if task.prior else None
-    auxiliary = task.auxiliary(mask) if task.auxiliary and estimator.sharing else None
+    auxiliary = task.auxiliary(mask) if task.auxiliary and estimator.sharing else []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
-        estimator.fit(task.rows[rows], codes, auxiliary, task.theta, prior)
+        # Θ comes from the auxiliary problems alone. The main one's own noise would lead it, and
+        # then be penalised less.
+        theta = (
+            clone(estimator).fit(*auxiliary[0], auxiliary[1:]).theta_ if auxiliary else task.theta
+        )
+        if theta is None:
+            estimator.set_params(sharing=0)
+        estimator.fit(task.rows[rows], codes, None, theta, prior)
     # Two classes are one task, whose score is the second's lead over the first.
     signs = np.array([-0.5, 0.5]) if len(present) == 2 else 1
     weights[:, present], bias[present] = estimator.coef_.T * signs, estimator.intercept_ * signs
-    return weights, bias, estimator.theta_
+    return weights, bias, np.zeros((0, len(weights))) if theta is None else theta

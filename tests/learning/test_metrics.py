@@ -6,6 +6,7 @@ from sklearn.metrics import f1_score
 from spacy_implicit.learning import metrics
 from spacy_implicit.learning.calibration import calibrate
 from spacy_implicit.learning.metrics import Confusion
+from spacy_implicit.learning.nesting import kinship, nested
 
 
 def test_macro_f1_agrees_with_scikit_learn():
@@ -48,5 +49,17 @@ def test_calibration_error_and_thresholds():
 def test_overconfident_scores_are_scaled_back():
     rng = np.random.default_rng(0)
     logits = rng.normal(size=(4000, 3))
-    (scale,), _ = calibrate([3 * logits], rng.multinomial(1, softmax(logits, axis=1)))
+    (scale,) = calibrate([3 * logits], rng.multinomial(1, softmax(logits, axis=1))).scales
     assert scale == pytest.approx(1 / 3, abs=0.03)
+
+
+def test_classes_and_the_senses_within_them_are_calibrated_apart():
+    kin = kinship(["a", "a", "b", "b"])
+    found = softmax(nested(np.log([0.6, 0.2, 0.1, 0.1]), kin, 0.5))
+    assert found == pytest.approx([1 / 2, 1 / 6, 1 / 6, 1 / 6])
+    rng = np.random.default_rng(0)
+    logits = 2 * rng.normal(size=(4000, 4))
+    targets = rng.multinomial(1, softmax(nested(logits, kin, 0.5), axis=1))
+    fitted = calibrate([logits], targets, kin=kin)
+    assert (fitted.scales[0], fitted.power) == pytest.approx((1, 0.5), abs=0.06)
+    assert calibrate([logits], targets, kin=kinship(list("abcd"))).power == 1

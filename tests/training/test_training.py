@@ -1,8 +1,10 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 
 import invented
+import numpy as np
 import pytest
 import spacy
 from invented import write, write_csv
@@ -80,6 +82,19 @@ def test_the_seed_fixes_the_model_and_held_out_data_is_unused(converted):
         == fit([pair for pair in pairs if pair.split == "train"], synthetic, settings).digest
     )
     assert sum(whole.card["synthetic_pairs"].values()) == 100
+
+
+def test_few_labels_do_not_shape_the_shared_structure(converted):
+    pairs, synthetic = (
+        list(read_pairs([converted / name])) for name in ("gdtb.jsonl", "synthetic.jsonl")
+    )
+    swap = {"Comparison.Contrast": "Expansion.Conjunction"}
+    others = [replace(p, senses=tuple(swap.get(s, s) for s in p.senses)) for p in pairs]
+    settings = Settings(features="words", alpha=0.1)
+    theta = fit(pairs, synthetic, settings).theta
+    assert len(theta) > 0
+    np.testing.assert_allclose(fit(others, synthetic, settings).theta, theta, atol=1e-6)
+    assert len(fit(pairs, [], settings).theta) == 0
 
 
 def test_calibration_uses_only_documents_that_the_encoder_never_saw():
