@@ -2,12 +2,11 @@
 
 import argparse
 import json
-import random
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from gold import ALL, DEV, SCORES, TEST, bare_encoder, cells, scores
+from gold import ALL, DEV, SCORES, TEST, cells, scores
 
 from spacy_implicit.corpora.jsonl import read_pairs
 from spacy_implicit.pipeline.model import Model
@@ -24,7 +23,6 @@ ABLATIONS = {
     "without the encoder": {"features": "paper", "alpha": None},
     "without the encoder, with words": {"features": "words", "alpha": None},
 }
-FEW = 300
 
 
 def main() -> None:
@@ -55,27 +53,6 @@ def main() -> None:
                     answers(fit(ALL, synthetic, replace(settings, **change), args.cache)),
                     name,
                 )
-        # Pairs that the encoder was not tuned on, so that these really are all the labels a head
-        # has.
-        tuned_on = set(json.loads(model.encoder_files["encoder.json"])["tuned_on"])
-        unseen = [
-            p
-            for p in ALL
-            if p.split == "train"
-            and p.kind == "Implicit"
-            and p.adjacent
-            and p.doc_id not in tuned_on
-        ]
-        few, small = random.Random(0).sample(unseen, FEW), f"{name}, head on {FEW} pairs"
-        settings = replace(settings, encoder=bare_encoder(name), alpha=None)
-        systems[small] = (
-            answers(fit(few, synthetic, replace(settings, max_auxiliary=2000), args.cache)),
-            None,
-        )
-        systems[f"{small}, without sharing"] = (
-            answers(fit(few, [], replace(settings, sharing=0.0), args.cache)),
-            small,
-        )
     if Path("training/peer.json").exists():
         systems["peer"] = json.loads(Path("training/peer.json").read_text()), None
     commonest = Counter(pair.senses[0] for pair in DEV).most_common(1)[0][0]

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import texts
@@ -32,12 +33,13 @@ CASES = {
     },
     "train": ["articles"],
 }
+# Each system's case, and its input as a multiple of the small one. The slow ones get less.
 PEERS = {
-    "pipe": "fast",
-    "accurate": "accurate",
-    "torch": "RoBERTa-base, PyTorch",
-    "onnx": "RoBERTa-base, 8-bit ONNX",
+    "RoBERTa-base, 8-bit ONNX": ("onnx", 10),
+    "RoBERTa-base, PyTorch": ("torch", 2),
+    "accurate": ("accurate", 1),
 }
+REPEATS = 3
 
 
 def run_case(case: str, documents: list[str]) -> dict[str, float]:
@@ -48,6 +50,30 @@ def run_case(case: str, documents: list[str]) -> dict[str, float]:
     if done.returncode:
         raise SystemExit(done.stderr)
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def compare_peers(articles: Callable[[int], list[str]], words: int) -> dict[str, float]:
+    """Time each peer, and `fast` on the same text. Returns the pairs a second of each."""
+    rates, rows = {}, []
+    for name, (case, size) in PEERS.items():
+        documents = articles(size * words)
+        runs = [
+            (run_case(case, documents), run_case("pipe", documents))
+            for _ in range(REPEATS if case == "onnx" else 1)
+        ]
+        runs.sort(key=lambda run: run[0]["seconds"] / run[1]["seconds"])
+        ratios = [theirs["seconds"] / ours["seconds"] for theirs, ours in runs]
+        theirs, ours = runs[len(runs) // 2]
+        rates[name], fast = (own["pairs"] / own["seconds"] for own in (theirs, ours))
+        rates.setdefault("fast", fast)
+        spread = f" ({ratios[0]:.1f} to {ratios[-1]:.1f})" if len(runs) > 1 else ""
+        ratio = f"{fast / rates[name]:.1f}{spread}"
+        rows.append(
+            (name, ours["pairs"], rates[name], fast, ratio, theirs["first"], theirs["megabytes"])
+        )
+    header = ["System", "Pairs", "Pairs a second", "`fast`", "Ratio", "First result, s", "Peak MB"]
+    print(table(header, rows), end="\n\n", flush=True)
+    return rates
 
 
 def cold_start(code: str) -> float:
@@ -86,28 +112,7 @@ def main() -> None:
         "novel": lambda words: [texts.novel(genres, words)],
     }
     if "peers" in args.only:
-        found = {
-            name: run_case(case, inputs["articles"](2 * args.words)) for case, name in PEERS.items()
-        }
-        rates = {name: own["pairs"] / own["seconds"] for name, own in found.items()}
-        rows = [
-            (n, own["pairs"], rates[n], rates["fast"] / rates[n], own["first"], own["megabytes"])
-            for n, own in found.items()
-        ]
-        print(
-            table(
-                [
-                    "System",
-                    "Pairs",
-                    "Pairs a second",
-                    "`fast` is this many times as fast",
-                    "First result, s",
-                    "Peak MB",
-                ],
-                rows,
-            ),
-            end="\n\n",
-        )
+        rates = compare_peers(inputs["articles"], args.words)
         if args.accuracy:
             plot(rates, args.accuracy)
     if "start" in args.only:
