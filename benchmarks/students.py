@@ -16,7 +16,7 @@ from spacy_implicit.distilling.targets import tuning_pairs
 
 BASE = Course(epochs=1, gold_passes=0)
 TRIALS = {
-    "shipped": BASE,
+    "minilm-l6": BASE,
     "adamw": replace(BASE, muon=False, learn_rate=3e-4),
     "no-inner": replace(BASE, inner_weight=0),
     "no-filter": replace(BASE, min_agreement=0),

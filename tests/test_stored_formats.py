@@ -2,21 +2,22 @@
 
 import pytest
 import spacy
-from invented import FIXTURES, OLD_MODEL
+from invented import FIXTURES
 from spacy.tokens import DocBin
 
 from spacy_implicit import ImplicitError
 from spacy_implicit.corpora.jsonl import read_pairs
 
 
-def test_a_model_folder():
+@pytest.mark.parametrize(("version", "score"), [(1, 0.999786), (2, 0.788934)])
+def test_a_model_folder(version, score):
     nlp = spacy.blank("en")
-    nlp.add_pipe("implicit_relation", config={"model": str(OLD_MODEL)})
+    nlp.add_pipe("implicit_relation", config={"model": str(FIXTURES / f"format-{version}/model")})
     (relation,) = nlp(
         "The baker dropped the lamp. It broke into many pieces."
     )._.discourse_relations
     assert (relation.kind, relation.sense) == ("Implicit", "Contingency.Cause.Result")
-    assert relation.sense_score == pytest.approx(0.999786, abs=0.02)
+    assert relation.sense_score == pytest.approx(score, abs=0.02)
 
 
 def test_a_docbin(nlp):

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..learning.nesting import kinship, parent_logits
 from ..linguistics.features import ENCODER, SentencePair, analyse_pairs
 from ..pipeline.model import Model
 from ..pipeline.storage import load_model
 from ..records import pair_record
+from ..senses import level
 from .markdown import document, table
 
 # How many words nearest the gap, on each side, are left out in turn.
@@ -118,7 +120,7 @@ def explain(model: Model, arg1: str, arg2: str, kind: str | None = None) -> Expl
         logits=logits,
         senses=[(s, prediction.scores[s]) for s in senses[:5]],
         connectives=[(name, float(p)) for name, p in fits.most_common(5)],
-        parts=_parts(model, row, sense, connective, logits[sense]),
+        parts=_parts(model, row, sense, connective),
         words=_word_effects(
             model, pair, sense, prediction.scores[sense], "Explicit" if connective else "Implicit"
         ),
@@ -136,9 +138,7 @@ def _connectives(model: Model, fits: dict[str, float], scores: dict[str, float])
     return found
 
 
-def _parts(
-    model: Model, row: np.ndarray, sense: str, connective: str | None, logit: float
-) -> list[Part]:
+def _parts(model: Model, row: np.ndarray, sense: str, connective: str | None) -> list[Part]:
     head, space = model.heads["sense"], model.space
     scale, offsets = model.sense_terms(connective)
     weights = scale * head.weights[:, head.labels.index(sense)] if sense in head.labels else 0 * row
@@ -152,9 +152,10 @@ def _parts(
     counted = connective in model.decoding.connective_counts
     name = f"counted senses of '{connective}'" if counted else "how common the sense is"
     parts.append(Part(name, "prior", float(offsets[model.decoding.senses.index(sense)]), 0.0))
-    if not counted and model.decoding.label_power != 1:
-        rest = logit - sum(part.score for part in parts)
-        parts.append(Part("calibration of its class", "prior", rest, 0.0))
+    if not counted and (change := model.decoding.label_power - 1):
+        kin = kinship([level(label, 1) for label in head.labels])
+        own = parent_logits(row @ head.weights + head.bias, kin)[head.labels.index(sense)]
+        parts.append(Part("calibration of its class", "prior", float(change * own), 0.0))
     return sorted(parts, key=lambda part: -abs(part.score))
 
 

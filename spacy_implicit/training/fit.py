@@ -232,9 +232,9 @@ class _Fitting:
         rows = self.main.matrix(self.space, self.groups)
         task = Task(rows, [pair.senses for pair in pairs], held_out_folds(pairs, self.tuned_on))
         task.prior = self._prior("sense")
-        if self.base and not self.synthetic.pairs:
+        if self.base:
             task.theta = self._padded(self.base.theta.T).T
-        else:
+        if self.synthetic.pairs or not self.base:
             task.auxiliary = self._auxiliary(rows)
         # The paper's three small groups share one subspace; the encoder and the words have their
         # own.
@@ -249,13 +249,16 @@ class _Fitting:
             max_iter=10,
         )
         logger.info("Fitting %d senses", len(task.classes))
-        return fit_head(task, estimator, [settings.alpha] if settings.alpha else ALPHAS)
+        fitted = fit_head(task, estimator, [settings.alpha] if settings.alpha else ALPHAS)
+        if settings.sharing and not len(fitted.theta):
+            logger.info("Nothing was shared by ASO: it needs --auxiliary pairs from 'mine'")
+        return fitted
 
     def _auxiliary(self, rows: Any) -> Callable[[Array], list[tuple[Any, Any]]]:
         """A problem for each source's connectives, for each corpus and for each level of sense."""
         mined, made = self._mined, self.synthetic.pairs
         main = self.main.pairs
-        corpora = sorted({str(pair.corpus) for pair in main})
+        tasks = _annotated_tasks(main)
 
         def problems(mask: Array) -> list[tuple[Any, Any]]:
             held_out = {pair.doc_id for pair, used in zip(main, mask, strict=True) if not used}
@@ -270,16 +273,7 @@ class _Fitting:
                 )
                 for source in sorted({str(pair.corpus) for pair in made})
             ]
-            kept = [pair if used else None for pair, used in zip(main, mask, strict=True)]
-            labels = [[level(p.senses[0], depth) if p else None for p in kept] for depth in (1, 2)]
-            labels += [
-                [p.senses[0] if p and str(p.corpus) == corpus else None for p in kept]
-                for corpus in corpora
-                if len(corpora) > 1
-            ]
-            found += [
-                labelled_rows(rows, own) for own in labels if sum(map(bool, own)) >= MIN_TASK_PAIRS
-            ]
+            found += [labelled_rows(rows, np.where(mask, labels, "").tolist()) for labels in tasks]
             return [problem for problem in found if len(set(problem[1])) > 1]
 
         return problems
@@ -313,6 +307,7 @@ class _Fitting:
         settings = {
             **asdict(self.settings),
             "alpha": sense.alpha,
+            "sharing": self.settings.sharing if len(sense.theta) else 0.0,
             "base": self.settings.base if self.base else None,
         }
         for key in ("base", "encoder", "polarity_lexicon"):
@@ -357,6 +352,18 @@ def _main_pairs(train: list[Pair]) -> list[Pair]:
             f"senses. Give at least {MIN_PAIRS} pairs in two senses."
         )
     return main
+
+
+def _annotated_tasks(pairs: list[Pair]) -> list[tuple[str, ...]]:
+    """Labels for each level of sense and each corpus, where that is not just the main problem."""
+    senses, corpora = tuple(p.senses[0] for p in pairs), sorted({str(p.corpus) for p in pairs})
+    tasks = [tuple(level(sense, depth) for sense in senses) for depth in (1, 2)]
+    tasks += [tuple(p.senses[0] * (str(p.corpus) == name) for p in pairs) for name in corpora]
+    return [
+        labels
+        for labels in dict.fromkeys(tasks)
+        if labels != senses and sum(map(bool, labels)) >= MIN_TASK_PAIRS
+    ]
 
 
 def labelled_rows(rows: Any, labels: Sequence[str | None], least: int = 1) -> tuple[Any, list[str]]:

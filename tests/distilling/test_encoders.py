@@ -1,5 +1,6 @@
 """The encoder workflow, on tiny models with random weights."""
 
+import io
 import json
 import logging
 import string
@@ -85,6 +86,20 @@ def test_joined_encoders_keep_their_own_adapters_and_average_their_logits(
     assert "not a teacher" in cli("build", "join", teacher, "nowhere", "--output", "x").err
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_hub_encoder_opens_with_its_adapter(pretrained, version):
+    """These are the released layouts. Add to them; never change them."""
+    part, prefix = {"name": pretrained, "layers": [2]}, "0/" * (version - 1)
+    settings = {"type": "hub", **(part if version == 1 else {"parts": [{**part, "prefix": "0/"}]})}
+    layer, adapter = "encoder.layer.1.output.dense", io.BytesIO()
+    arrays = {f"{layer}.up": np.eye(32, 1), f"{layer}.down": np.ones((1, 64))}
+    np.savez(adapter, **{prefix + name: array for name, array in arrays.items()})
+    files = {"encoder.json": json.dumps(settings).encode(), "adapter.npz": adapter.getvalue()}
+    vectors = load_encoder(files)(PAIRS)
+    np.testing.assert_array_equal(vectors, HubEncoder(pretrained, [2], arrays)(PAIRS))
+    assert np.abs(vectors - HubEncoder(pretrained, [2])(PAIRS)).max() > 0.05
+
+
 def test_pruning_drops_the_inputs_that_others_make_up_for():
     torch.manual_seed(0)
     inputs, weight = torch.randn(500, 3), torch.randn(4, 5)
@@ -139,7 +154,8 @@ def test_distillation_resumes_and_exports_what_it_trained(
     senses = np.load(teacher / "readout.npz")["senses"].tolist()
     narrowing = build.Narrowing((32, 16), epochs=0.5)
     whole = build.train_student(gold, shards, senses, course, narrowing, tmp_path / "whole")
-    assert [block.widen.out_features for block in whole.student.sentence] == [32] * 4
+    blocks = [*whole.student.sentence, *whole.student.pair, *whole.student.gap]
+    assert [block.widen.out_features for block in blocks] == [32, 32, 32, 32, 16, 64]
     stopped = distil.Distillation(course, gold, senses, shards, tmp_path)
     batches = stopped._batches
     stopped._batches = lambda visit, visits: batches(visit, visits) if visit == 0 else 1 / 0
@@ -151,6 +167,10 @@ def test_distillation_resumes_and_exports_what_it_trained(
             gold, shards, teacher, course, tmp_path, tmp_path / "encoder", narrowing
         )
     assert caplog.messages[0].startswith("shard 2 of")
+    caplog.clear()
+    with caplog.at_level(logging.INFO, "spacy_implicit"):
+        build.train_student(gold, shards, senses, course, narrowing, tmp_path)
+    assert caplog.messages == []  # both rounds came from their checkpoints
 
     texts = lessons.read_lessons(shards[0]).texts[:40]
     exported = load_encoder(read_files(tmp_path / "encoder", ENCODER_FILES))(texts)

@@ -94,7 +94,30 @@ def test_few_labels_do_not_shape_the_shared_structure(converted):
     theta = fit(pairs, synthetic, settings).theta
     assert len(theta) > 0
     np.testing.assert_allclose(fit(others, synthetic, settings).theta, theta, atol=1e-6)
-    assert len(fit(pairs, [], settings).theta) == 0
+    alone = fit(pairs, [], settings)
+    assert (len(alone.theta), alone.card["settings"]["sharing"]) == (0, 0)
+
+
+def test_too_few_auxiliary_pairs_leave_the_base_models_structure(converted):
+    pairs, synthetic = (
+        list(read_pairs([converted / name])) for name in ("gdtb.jsonl", "synthetic.jsonl")
+    )
+    base = storage.load_model("fast").theta
+    theta = fit(pairs, synthetic[:5], Settings(alpha=0.1)).theta
+    np.testing.assert_array_equal(theta[:, : base.shape[1]], base)
+
+
+def test_the_label_power_changes_classes_and_not_the_shares_within_them():
+    plain = storage.load_model("fast")
+    one, half = (
+        replace(plain, decoding=replace(plain.decoding, label_power=power))
+        .predict_texts([("The shop was shut.", "We went home.")], "Implicit")[0]
+        .scores
+        for power in (1.0, 0.5)
+    )
+    odds = [scores["Contingency"] / scores["Expansion"] for scores in (one, half)]
+    shares = [scores["Expansion.Conjunction"] / scores["Expansion"] for scores in (one, half)]
+    assert (odds[1], shares[1]) == pytest.approx((odds[0] ** 0.5, shares[0]), rel=1e-3)
 
 
 def test_calibration_uses_only_documents_that_the_encoder_never_saw():
