@@ -15,6 +15,9 @@ vars:
   encoder: "spacy_implicit/data/fast"
   model: "training/model"
   max_auxiliary: 20000
+  # How a label is picked in a close call. Chosen on dev, for the bundled encoders.
+  balance: 0.1
+  sense_weight: 1.0
   name: "implicit_relations"
   version: "0.1.0"
   build: "sdist"
@@ -99,6 +102,7 @@ commands:
         python -m spacy_implicit train corpus/gdtb.jsonl corpus/discogem.jsonl
         --auxiliary corpus/synthetic.jsonl --max-auxiliary ${vars.max_auxiliary}
         --encoder "${vars.encoder}" --polarity-lexicon "${vars.polarity_lexicon}"
+        --balance ${vars.balance} --sense-weight ${vars.sense_weight}
         --seed ${vars.seed} --output "${vars.model}" --overwrite
     deps:
       - "corpus/gdtb.jsonl"
@@ -301,6 +305,7 @@ commands:
         python -m spacy_implicit train corpus/gdtb.jsonl corpus/discogem.jsonl
         --auxiliary corpus/synthetic.jsonl --max-auxiliary 2000
         --encoder training/accurate-encoder --cache training/vectors --seed ${vars.seed}
+        --balance ${vars.balance} --sense-weight ${vars.sense_weight}
         --output training/accurate --overwrite
     deps:
       - "corpus/gdtb.jsonl"

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .reports.explanation import explain_pair as explain
     from .reports.page import render
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ASOClassifier",
     "ImplicitError",

@@ -71,6 +71,8 @@ def add_commands(commands: Any) -> None:
     )
     add("--features", choices=["full", "encoder", "words", "paper"], default="full")
     add("--polarity-lexicon", metavar="FILE", help="an MPQA file or word list")
+    add("--balance", type=float, help="how far rare classes win close calls, from 0 to 1 (0.3)")
+    add("--sense-weight", type=float, help="how far a likely level-2 sense helps its class (0)")
     add("--sharing", metavar="P", type=float, help="from 0 (no ASO) to 1 (the paper's objective)")
     add("--alpha", type=float, help="the penalty; else chosen on held-out documents")
     add(
@@ -280,6 +282,8 @@ def train(args: Args) -> None:
         "polarity_lexicon",
         "sharing",
         "alpha",
+        "balance",
+        "sense_weight",
         "max_auxiliary",
         "seed",
     )

@@ -48,6 +48,8 @@ class Decoding:
     explicit_scales: tuple[float, float]
     certain_rate: float  # how often a connective that looks certain is one
     label_weights: dict[str, float]  # favour rare classes in choosing a label, not in its score
+    # How much a label is also favoured for the probability of its best level-2 sense.
+    sense_weight: float = 0.0
     # Calibrates an implicit relation's level-1 probabilities, which are raised to it.
     label_power: float = 1.0
 
@@ -195,9 +197,7 @@ class Model:
         kinds = {name: round(kinds.get(name, 0.0), 6) for name in KINDS}
         if kind not in KINDS_WITH_SENSE:
             return Prediction(kind, None, None, None, kinds[kind], kinds[kind], scores, kinds)
-        weights = decoding.label_weights
-        label = max(weights, key=lambda top: scores[top] * (1 if found else weights[top]))
-        sense = max(self._senses_under[label], key=scores.__getitem__)
+        label, sense = self._choose(scores, explicit=found is not None)
         connective = arg2[found.start : found.end] if found else None
         if kind == "Implicit":
             fit = self.probabilities("connective", evidence)
@@ -206,6 +206,17 @@ class Model:
             )
         score, sense_score = (round(kinds[kind] * scores[node], 6) for node in (label, sense))
         return Prediction(kind, label, sense, connective, score, sense_score, scores, kinds)
+
+    def _choose(self, scores: dict[str, float], explicit: bool) -> tuple[str, str]:
+        """A level-1 label, and the likeliest full sense under it."""
+        best = {top: max(own, key=scores.__getitem__) for top, own in self._senses_under.items()}
+        weights, sense_weight = self.decoding.label_weights, self.decoding.sense_weight
+
+        def worth(top: str) -> float:
+            return weights[top] * scores[top] + sense_weight * scores[level(best[top], 2)]
+
+        label = max(best, key=scores.__getitem__ if explicit else worth)
+        return label, best[label]
 
     @cached_property
     def _senses_under(self) -> dict[str, list[str]]:

@@ -52,7 +52,7 @@ def count(
         certain_rate=(sum(certain) + 20 * rate) / (len(certain) + 20),
         # A class with no implicit example has no probability to weigh.
         label_weights={
-            top: (frequencies[top] / len(main) or 1) ** -balance
+            top: (frequencies[top] / max(frequencies.values()) or 1) ** -balance
             for top in sorted({level(s, 1) for s in senses})
         },
     )

@@ -58,6 +58,8 @@ class Settings:
     max_auxiliary: int = 20_000
     # A label is chosen by its probability over its class's frequency to this power.
     balance: float = 0.3
+    # The probability of its best level-2 sense is added, times this.
+    sense_weight: float = 0.0
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -67,6 +69,8 @@ class Settings:
             )
         if not 0 <= self.sharing <= 1 or (self.alpha is not None and not self.alpha > 0):
             raise InputError("Give a sharing from 0 to 1, and an alpha above 0.")
+        if not (0 <= self.balance <= 1 and 0 <= self.sense_weight <= 100):
+            raise InputError("Give a balance from 0 to 1, and a sense weight from 0 to 100.")
 
 
 def fit(
@@ -171,7 +175,11 @@ class _Fitting:
         model = Model(
             self.space,
             heads,
-            replace(rules, label_power=round(sense.label_power, 4)),
+            replace(
+                rules,
+                sense_weight=self.settings.sense_weight,
+                label_power=round(sense.label_power, 4),
+            ),
             sense.theta,
             self.lexicon,
             self.encoder_files,

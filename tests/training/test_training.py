@@ -13,6 +13,7 @@ from spacy_implicit import ImplicitError
 from spacy_implicit.corpora.jsonl import read_pairs
 from spacy_implicit.corpora.splits import fold_of
 from spacy_implicit.pipeline import storage
+from spacy_implicit.pipeline.model import Head
 from spacy_implicit.records import Pair
 from spacy_implicit.training.fit import Settings, fit
 from spacy_implicit.training.heads import held_out_folds
@@ -118,6 +119,29 @@ def test_the_label_power_changes_classes_and_not_the_shares_within_them():
     odds = [scores["Contingency"] / scores["Expansion"] for scores in (one, half)]
     shares = [scores["Expansion.Conjunction"] / scores["Expansion"] for scores in (one, half)]
     assert (odds[1], shares[1]) == pytest.approx((odds[0] ** 0.5, shares[0]), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("sense_weight", "sense"),
+    [(0.0, "Expansion.Conjunction"), (1.0, "Contingency.Cause.Result")],
+)
+def test_a_close_call_goes_to_the_class_with_the_surer_sense(sense_weight, sense):
+    shares = {
+        "Contingency.Cause.Result": 0.45,
+        "Expansion.Conjunction": 0.3,
+        "Expansion.Equivalence": 0.25,
+    }
+    model = storage.load_model(invented.OLD_MODEL)
+    head = Head(list(shares), np.zeros((len(model.theta.T), 3)), np.log(list(shares.values())))
+    decoding = replace(
+        model.decoding,
+        senses=list(shares),
+        label_weights={"Contingency": 1, "Expansion": 1},
+        sense_weight=sense_weight,
+    )
+    model = replace(model, heads={"sense": head}, decoding=decoding)
+    (prediction,) = model.predict_texts([("It rained.", "We left.")], "Implicit")
+    assert (prediction.sense, prediction.sense_score) == (sense, shares[sense])
 
 
 def test_calibration_uses_only_documents_that_the_encoder_never_saw():
