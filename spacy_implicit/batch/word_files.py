@@ -18,22 +18,24 @@ _BLOCKS = ".//*[self::w:p or self::w:tr][not(ancestor::w:tr or ancestor::w:txbxC
 
 
 def read_docx(path: Path) -> str:
-    import docx
-    from docx.opc.exceptions import OpcError
-
     try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(
-                item.file_size for item in archive.infolist() if item.filename.endswith(".xml")
-            )
-        if size > MAX_XML_BYTES:
-            raise ValueError(f"it unpacks to over {MAX_XML_BYTES:,} bytes")
-        document = docx.Document(str(path))
-    except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile, OpcError) as error:
+        return _body(path)
+    # A damaged part can raise nearly anything, from zipfile, lxml or python-docx.
+    except Exception as error:
         raise InputError(
             f"Cannot read {path} as a Word document ({error}). Save it as .docx, with no password."
         ) from error
-    ids, names = (document.styles.element.xpath(path) for path in _STYLES)
+
+
+def _body(path: Path) -> str:
+    import docx
+
+    with zipfile.ZipFile(path) as archive:
+        size = sum(item.file_size for item in archive.infolist() if item.filename.endswith(".xml"))
+    if size > MAX_XML_BYTES:
+        raise ValueError(f"it unpacks to over {MAX_XML_BYTES:,} bytes")
+    document = docx.Document(str(path))
+    ids, names = (document.styles.element.xpath(query) for query in _STYLES)
     styles = dict(zip(ids, map(str.lower, names), strict=False))
     blocks = (_block(element, styles) for element in document.element.body.xpath(_BLOCKS))
     return "\n\n".join(filter(None, blocks))

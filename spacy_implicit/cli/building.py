@@ -1,10 +1,11 @@
 """`spacy-implicit build`: the steps of `project.yml` that remake the bundled data."""
 
 import logging
+from argparse import ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
-from ..errors import require
+from ..errors import InputError, require
 from . import options
 from .learning import read_corpora
 from .options import Args
@@ -51,8 +52,8 @@ def add_commands(commands: Any) -> None:
         help="a BERT of six or more blocks",
     )
     add("--pairs", type=options.positive, default=520_000, help="raw pairs to distil on")
-    add("--epochs", type=float, default=0.9, help="passes at the pretrained model's width")
-    add("--narrow-epochs", type=float, default=1.4, help="passes after pruning")
+    add("--epochs", type=_passes, default=0.9, help="passes at the pretrained model's width")
+    add("--narrow-epochs", type=_passes, default=1.4, help="passes after pruning")
     add(
         "--widths",
         type=options.numbers,
@@ -60,6 +61,12 @@ def add_commands(commands: Any) -> None:
         help="the feed-forward units to keep in each sentence block, and in each pair block",
     )
     add("--seed", type=int, default=0)
+
+
+def _passes(text: str) -> float:
+    if not 0 < (value := float(text)) <= 1000:
+        raise ArgumentTypeError("give a number above 0, and at most 1000")
+    return value
 
 
 def assets(args: Args) -> None:
@@ -91,14 +98,16 @@ def syntax(args: Args) -> None:
     print(score_pipelines(args.gum, args.peer or None))
 
 
-def _need_torch() -> None:
+def _check_encoder_build(output: Path, *teachers: Path) -> None:
+    if (output / "model.json").exists() or output.resolve() in map(Path.resolve, teachers):
+        raise InputError(f"{output} holds a model or a teacher in use. Choose another folder.")
     for module in ("torch", "transformers", "onnx"):
         require(module, "distil", "Training an encoder")
 
 
 def teacher(args: Args) -> None:
     """Tune adapters on a pretrained encoder, for the accurate model or as a teacher."""
-    _need_torch()
+    _check_encoder_build(args.output)
     from ..distilling.teacher import Recipe, tune
 
     tune(
@@ -110,15 +119,16 @@ def teacher(args: Args) -> None:
 
 def join(args: Args) -> None:
     """Join tuned encoders into one."""
-    _need_torch()
+    _check_encoder_build(args.output, *args.teachers)
     from ..distilling import joining
 
     joining.join(args.teachers, args.output)
+    logger.info("Wrote %s.", args.output)
 
 
 def student(args: Args) -> None:
     """Distil a teacher into a small ONNX encoder. Run it again to go on after a stop."""
-    _need_torch()
+    _check_encoder_build(args.output, args.teacher)
     from ..corpora.jsonl import read_pairs
     from ..distilling.build import Narrowing, build_student, prepare
     from ..distilling.distil import Course

@@ -35,8 +35,6 @@ class Narrowing:
     def __post_init__(self) -> None:
         if len(self.widths) != 2 or min(self.widths) < 1:
             raise InputError("Give two widths above 0, such as 512,384.")
-        if not self.epochs > 0:
-            raise InputError("Give narrow epochs above 0: a pruned student must be trained again.")
 
     def course(self, wide: Course) -> Course:
         """This round repeats pairs, so it is held back more from learning them by heart."""

@@ -3,8 +3,11 @@
 The folder it writes is an encoder for `train`, and a teacher for the student.
 """
 
+import io
+import json
 import logging
 import random
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -118,11 +121,17 @@ def tune(pairs: Sequence[Pair], recipe: Recipe, folder: Path) -> None:
 def read_teacher(folder: Path) -> tuple[dict[str, bytes], dict[str, Any]]:
     """The files of its encoder, and its readout's `weight`, `bias` and `senses`."""
     files = read_files(folder, ENCODER_FILES)
-    if not {"encoder.json", "adapter.npz", "readout.npz"} <= set(files):
-        raise InputError(
-            f"{folder} is not a teacher. Make one with 'spacy-implicit build teacher'."
+    try:
+        json.loads(files["encoder.json"])
+        _, readout = (
+            dict(np.load(io.BytesIO(files[f"{name}.npz"]))) for name in ("adapter", "readout")
         )
-    return files, dict(np.load(folder / "readout.npz"))
+    except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{folder} is not a teacher, or is damaged. Make one with 'spacy-implicit build "
+            "teacher'."
+        ) from error
+    return files, readout
 
 
 def shuffled_batches(encoded: Sequence[Encoded], shuffler: random.Random) -> list[list[int]]:

@@ -126,10 +126,15 @@ class HubEncoders:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         arrays = dict(np.load(io.BytesIO(files["adapter.npz"]))) if "adapter.npz" in files else {}
         self.parts = []
-        for part in parts_of(json.loads(files["encoder.json"])):
+        parts = parts_of(json.loads(files["encoder.json"]))
+        for part in parts:
             prefix = part["prefix"]
             own = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
-            self.parts.append(HubEncoder(part["name"], part["layers"], own))
+            try:
+                self.parts.append(HubEncoder(part["name"], part["layers"], own))
+            except ModelError as error:
+                names = " and ".join(needed["name"] for needed in parts)
+                raise ModelError(f"This model needs {names}. {error}") from error
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
         return np.hstack([part(pairs) for part in self.parts])

@@ -1,5 +1,6 @@
 """The bundled spaCy pipeline, which supplies what the host pipeline has not set."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -21,6 +22,11 @@ MAX_WORDS = 200
 # Few enough for the layers to stay in the CPU's cache.
 TAGGED_AT_ONCE = 32
 _lock = threading.Lock()
+# A child that was forked while another thread held the lock would wait for it for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 @cache

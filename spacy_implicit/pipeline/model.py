@@ -3,6 +3,7 @@
 It is four linear heads over one row. `explicit` says whether a connective that was found links
 the sentences; `kind` tells the other kinds apart; `sense` and `connective` name an implicit
 relation. An explicit relation's sense is its connective's counted senses, tilted by `sense`.
+A model with other labels than its base's keeps the base's senses too, as `finer`.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..learning.encoder import Encoder, load_encoder
 from ..learning.nesting import kinship, nested
-from ..linguistics.connectives import Candidate
+from ..linguistics.connectives import PRIORS, Candidate
 from ..linguistics.features import Features, SentencePair, analyse_pairs, pair_features
 from ..linguistics.lexicons import PolarityLexicon
 from ..records import Prediction
@@ -172,6 +173,16 @@ class Model:
             else {}
         )
 
+    def connective_fits(self, evidence: dict[str, Floats]) -> dict[str, float]:
+        """How well each connective suits the gap, for choosing among those of one sense."""
+        fits, finer = (self.probabilities(name, evidence) for name in ("connective", "finer"))
+        if not finer:
+            return fits
+        # A label such as "cause" leaves the direction open, and "because" would reverse a result.
+        best = {PRIORS.get(name, ""): fits[name] for name in sorted(fits, key=fits.__getitem__)}
+        shares = {sense: finer.get(sense, 0.0) / (top or 1) for sense, top in best.items()}
+        return {name: fit * shares[PRIORS.get(name, "")] for name, fit in fits.items()}
+
     def _kinds(self, evidence: dict[str, Floats], found: Candidate | None) -> dict[str, float]:
         explicit = 0.0
         if found:
@@ -200,7 +211,7 @@ class Model:
         label, sense = self._choose(scores, explicit=found is not None)
         connective = arg2[found.start : found.end] if found else None
         if kind == "Implicit":
-            fit = self.probabilities("connective", evidence)
+            fit = self.connective_fits(evidence)
             connective = max(
                 decoding.suggestions.get(sense, []), key=lambda c: fit.get(c, 0), default=None
             )

@@ -112,7 +112,7 @@ def explain(model: Model, arg1: str, arg2: str, kind: str | None = None) -> Expl
     row = np.zeros(len(model.space.column_groups))
     values, columns, _ = model.space.sparse(features)
     row[: vectors.shape[1]], row[columns] = model.space.dense(vectors)[0], values
-    fits = _connectives(model, model.probabilities("connective", evidence), prediction.scores)
+    fits = _connectives(model, model.connective_fits(evidence), prediction.scores)
     return Explanation(
         record=pair_record((arg1, arg2), prediction),
         sense=sense,
@@ -131,7 +131,7 @@ def _connectives(model: Model, fits: dict[str, float], scores: dict[str, float])
     """Each sense's probability, shared among its connectives by how well they fit the gap."""
     found: Counter[str] = Counter()
     for sense, names in model.decoding.suggestions.items():
-        weights = {name: fits.get(name, 1e-9) for name in names}
+        weights = {name: fits.get(name) or 1e-9 for name in names}
         found.update(
             {name: scores[sense] * w / sum(weights.values()) for name, w in weights.items()}
         )

@@ -169,6 +169,9 @@ class _Fitting:
         ):
             if head := head or self._inherited(name):
                 heads[name] = head
+        finer = self._inherited("finer") or self._inherited("sense")
+        if finer and not set(sense.head.labels) <= set(finer.labels):
+            heads["finer"] = finer
         rules = decoding.count(
             self.train, self.main.pairs, gaps, sense.head.labels, self.settings.balance, self.base
         )

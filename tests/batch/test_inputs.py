@@ -109,6 +109,15 @@ def test_a_folder_of_text_markdown_and_word(cli, tmp_path):
     assert "1 .png" in result.err
 
 
+def test_a_damaged_word_file_costs_only_itself(cli, tmp_path):
+    write(tmp_path / "in/a.txt", "It rained. We left.")
+    word = docx.Document()
+    word.add_heading("Rain")._p.pPr.pStyle.attrib.clear()
+    word.save(tmp_path / "in/b.docx")
+    result = cli("label", "in")
+    assert (result.status, len(result.out.splitlines()), "b.docx" in result.err) == (3, 1, True)
+
+
 def test_a_docbin_keeps_its_sentences(cli, tmp_path, nlp):
     doc = Doc(
         nlp.vocab,

@@ -84,6 +84,9 @@ def test_joined_encoders_keep_their_own_adapters_and_average_their_logits(
     (lesson,) = lessons.teach(tmp_path / "joined", pairs[:5], [], tmp_path / "cache")
     assert lessons.read_lessons(lesson).logits.shape == (5, logits[2].shape[1])
     assert "not a teacher" in cli("build", "join", teacher, "nowhere", "--output", "x").err
+    assert cli("build", "join", teacher, "other", "--output", "other").is_one_line_about("another")
+    (tmp_path / "other/adapter.npz").write_bytes(b"")
+    assert cli("build", "join", teacher, "other", "--output", "x").is_one_line_about("damaged")
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -12,6 +12,7 @@ from invented import write, write_csv
 from spacy_implicit import ImplicitError
 from spacy_implicit.corpora.jsonl import read_pairs
 from spacy_implicit.corpora.splits import fold_of
+from spacy_implicit.linguistics.connectives import PRIORS
 from spacy_implicit.pipeline import storage
 from spacy_implicit.pipeline.model import Head
 from spacy_implicit.records import Pair
@@ -60,6 +61,24 @@ def test_a_small_table_with_its_own_labels(own_model, cli):
     assert cli(
         "train", "pairs.csv", "--format", "table", "-o", ".", "--overwrite"
     ).is_one_line_about("other than a model")
+
+
+def test_a_label_without_a_direction_gets_a_connective_that_has_the_right_one():
+    labelled = [
+        Pair(str(i), one, two, "Implicit", ("cause" if "Cause" in sense else "contrast",))
+        for i, (sense, _, one, two) in enumerate(invented.examples(40))
+        if sense in OWN
+    ]
+    model = fit(labelled, [], Settings(alpha=30.0))
+    pairs = [
+        ("The river burst its banks.", "The village was flooded."),
+        ("We stayed at home.", "It was raining."),
+    ]
+    found = model.predict_texts(pairs, "Implicit")
+    assert [(p.sense, PRIORS[p.connective]) for p in found] == [
+        ("cause", "Contingency.Cause.Result"),
+        ("cause", "Contingency.Cause.Reason"),
+    ]
 
 
 def test_a_trained_model_is_saved_with_its_pipeline(own_model, tmp_path):
