@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import string
 from dataclasses import dataclass
 
 import invented
@@ -52,6 +53,28 @@ def converted(data, tmp_path_factory):
     )
     assert main(["mine", str(data / "raw"), "--corpus", corpus, "-o", synthetic]) == 0
     return folder
+
+
+@pytest.fixture(scope="session")
+def pretrained(tmp_path_factory):
+    """A folder with a tiny BERT of random weights."""
+    torch, transformers, _ = map(pytest.importorskip, ("torch", "transformers", "onnx"))
+    folder = tmp_path_factory.mktemp("pretrained")
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.ascii_lowercase, *".,[]"]
+    pieces += [f"##{letter}" for letter in string.ascii_lowercase]
+    transformers.BertTokenizer(vocab={piece: i for i, piece in enumerate(pieces)}).save_pretrained(
+        folder
+    )
+    torch.manual_seed(0)
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_hidden_layers": 6,
+        "num_attention_heads": 2,
+    }
+    config = transformers.BertConfig(vocab_size=len(pieces), initializer_range=0.15, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
 
 
 @dataclass

@@ -11,10 +11,13 @@ import zipfile
 from pathlib import Path
 
 import invented
+import numpy as np
 import pytest
 import spacy
 
 from spacy_implicit import ImplicitError
+from spacy_implicit.learning.encoder import ENCODER_FILES, load_encoder
+from spacy_implicit.pipeline.storage import load_model, read_files
 from spacy_implicit.training import assets
 
 ROOT = Path(__file__).parent.parent
@@ -80,6 +83,20 @@ def test_all_ends_in_a_pipeline_that_installs(project, data, tmp_path):
         f"print(spacy.load('en_implicit_relations')({TEXT!r})._.discourse_relations[0].sense)"
     )
     assert python(tmp_path / "site", "-c", code).strip() == "Contingency.Cause.Result"
+
+
+def test_the_encoder_and_accurate_workflows(project, data, pretrained):
+    models = dict.fromkeys(["teacher", "student", "large"], pretrained)
+    settings = {"teacher_layers": "2,3", "large_layers": "3,4", "widths": "32,16", "pairs": 200}
+    for workflow in ("encoder", "accurate"):
+        folder = project(workflow, data=data, **models, **settings) / "training"
+    sizes = [
+        load_encoder(read_files(folder / name, ENCODER_FILES))([("It rained.", "We left.")]).shape
+        for name in ("encoder", "accurate")
+    ]
+    assert sizes == [(1, np.load(folder / "encoder/readout.npz")["weight"].shape[1]), (1, 128)]
+    (prediction,) = load_model(folder / "accurate").predict_texts([TEXT.split(". ")], "Implicit")
+    assert prediction.sense == "Contingency.Cause.Result"
 
 
 def test_the_paper_on_a_pdtb2_folder(project, data, tmp_path):

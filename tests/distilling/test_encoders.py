@@ -3,14 +3,13 @@
 import io
 import json
 import logging
-import string
 
 import numpy as np
 import pytest
 import spacy
 
 torch = pytest.importorskip("torch")
-transformers = pytest.importorskip("transformers")
+pytest.importorskip("transformers")
 pytest.importorskip("onnx")
 
 from spacy_implicit.corpora.jsonl import read_pairs  # noqa: E402
@@ -27,26 +26,6 @@ PAIRS = [
     ("We left.", "The inn was full of people."),
     ("No.", "Go [MASK]."),
 ]
-
-
-@pytest.fixture(scope="module")
-def pretrained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pretrained")
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.ascii_lowercase, *".,[]"]
-    pieces += [f"##{letter}" for letter in string.ascii_lowercase]
-    transformers.BertTokenizer(vocab={piece: i for i, piece in enumerate(pieces)}).save_pretrained(
-        folder
-    )
-    torch.manual_seed(0)
-    sizes = {
-        "hidden_size": 32,
-        "intermediate_size": 64,
-        "num_hidden_layers": 6,
-        "num_attention_heads": 2,
-    }
-    config = transformers.BertConfig(vocab_size=len(pieces), initializer_range=0.15, **sizes)
-    transformers.BertModel(config).save_pretrained(folder)
-    return str(folder)
 
 
 @pytest.fixture(scope="module")
