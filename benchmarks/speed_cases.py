@@ -91,6 +91,7 @@ def write_input(name: str, suffix: str, documents: list[str]) -> str:
                 (path / f"{row['id']}.txt").write_text(row["text"], "utf-8")
                 continue
             word = docx.Document()
+            word.add_heading("Notes")
             for paragraph in row["text"].split("\n\n"):
                 word.add_paragraph(paragraph)
             word.save(path / f"{row['id']}.docx")

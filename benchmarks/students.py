@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("trials", nargs="+", choices=TRIALS)
     parser.add_argument("--teacher", type=Path, default=Path("training/teacher"))
     parser.add_argument("--cache", type=Path, default=Path("training/distillation"))
-    parser.add_argument("--pairs", type=int, default=4000)
+    parser.add_argument("--pairs", type=int, default=8000)
     args = parser.parse_args()
     shards, senses = (
         sorted(args.cache.glob("0*.npz")),

@@ -10,6 +10,7 @@ from .sources import STDIN, Source, read_documents
 
 CHUNK_CHARS = 40_000
 CHUNK_DOCUMENTS = 250
+WORD_TEMPLATE_BYTES = 35_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,11 @@ def list_items(sources: Sequence[Source], columns: Columns) -> Iterator[Item]:
             for index, document in enumerate(read_documents(source, columns)):
                 yield Item(source, index, document.doc_id, document.size, document)
         else:
-            yield Item(source, 0, source.name, source.path.stat().st_size)
+            size = source.path.stat().st_size
+            # Up to about WORD_TEMPLATE_BYTES of a Word file are its template, not text.
+            if source.format == "docx":
+                size = max(size - WORD_TEMPLATE_BYTES, size // 8)
+            yield Item(source, 0, source.name, size)
 
 
 def without_text(item: Item) -> Item:
