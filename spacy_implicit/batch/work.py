@@ -141,6 +141,7 @@ def run_in_pool(job: Job, chunks: Iterable[list[Item]], processes: int) -> Itera
     context = multiprocessing.get_context("fork" if forks else "spawn")
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(processes, context, _serve_parent)
+    results = pool._result_queue._writer  # type: ignore[attr-defined]
     try:
         yield from _in_order(
             lambda chunk: pool.submit(_label, job, chunk), chunks, lambda: 16 * processes
@@ -154,6 +155,9 @@ def run_in_pool(job: Job, chunks: Iterable[list[Item]], processes: int) -> Itera
         pool.shutdown(wait=False, cancel_futures=True)
         for process in set(multiprocessing.active_children()) - others:
             process.terminate()
+        # A worker may have died half way through sending a result. The pool would wait for the
+        # rest, and keep the program from ending, for as long as our end of that pipe is open.
+        results.close()
 
 
 def run_on_dask(job: Job, chunks: Iterable[list[Item]], address: str) -> Iterator[Done]:

@@ -143,3 +143,20 @@ def test_a_dask_cluster_that_loses_a_worker_and_then_its_client(job, tmp_path):
         workers[0].kill()
         assert second.wait(120) == 3
     assert files(tmp_path) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the workers must inherit the stand-in")
+def test_a_pool_that_is_stopped_while_results_are_on_their_way_lets_the_program_end():
+    code = """if True:
+        from spacy_implicit.batch import work
+        def large(job, items):
+            return bytes(50_000_000)
+        work._label = large
+        job = work.Job(work.PipelineOptions(), work.Columns(), work.Selection(), "jsonl")
+        for _ in range(3):
+            results = work.run_in_pool(job, [[]] * 8, 2)
+            next(results)
+            results.close()
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
