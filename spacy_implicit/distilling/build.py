@@ -81,7 +81,8 @@ def build_student(
     folder: Path,
     narrowing: Narrowing,
 ) -> None:
-    senses = read_teacher(teacher)[1]["senses"].tolist()
+    teacher_files, teacher_readout = read_teacher(teacher)
+    senses = teacher_readout["senses"].tolist()
     run = train_student(gold, shards, senses, course, narrowing, cache)
     student, sample = run.student, _sample(run)
     with torch.no_grad(), torch.compiler.set_stance("force_eager"):
@@ -96,7 +97,7 @@ def build_student(
     readout = np.eye(run.sizes[0], sum(run.sizes), dtype=np.float32) / scales[0][0].item()
     np.savez(folder / "readout.npz", weight=readout, senses=senses)
     (folder / "tokenizer.json").write_text(run.wordpieces.tokenizer.to_str(), "utf-8")
-    taught_by = json.loads((teacher / "encoder.json").read_text("utf-8"))
+    taught_by = json.loads(teacher_files["encoder.json"])
     description = {
         "type": "onnx",
         "name": course.design.name,

@@ -3,6 +3,7 @@
 Their mistakes differ, so together they are right more often than the best alone.
 """
 
+import io
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +28,7 @@ def join(teachers: Sequence[Path], folder: Path) -> None:
             {"name": p["name"], "layers": p["layers"], "prefix": f"{number}/{p['prefix']}"}
             for p in parts_of(settings)
         ]
-        with np.load(teacher / "adapter.npz") as arrays:
+        with np.load(io.BytesIO(files["adapter.npz"])) as arrays:
             adapter |= {f"{number}/{name}": array for name, array in arrays.items()}
         readouts.append(readout)
         tuned_on |= set(settings["tuned_on"])

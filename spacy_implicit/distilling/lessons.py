@@ -75,7 +75,7 @@ def teach(
     A file is named for the teacher and the texts, so a stopped run goes on where it was and a
     changed one never reads stale labels.
     """
-    files, _ = read_teacher(teacher)
+    files, head = read_teacher(teacher)
     shards = [
         [[pair] for pair in gold],
         *(runs[i : i + SHARD_RUNS] for i in range(0, len(runs), SHARD_RUNS)),
@@ -90,17 +90,17 @@ def teach(
         (path, shard) for path, shard in zip(paths, shards, strict=True) if not path.exists()
     ]
     if missing:
-        _label(teacher, sample, missing, cache / f"{key}.axes")
+        _label(files, head, sample, missing, cache / f"{key}.axes")
     return paths
 
 
 def _label(
-    teacher: Path,
+    files: dict[str, bytes],
+    head: dict[str, np.ndarray],
     sample: list[tuple[str, str]],
     shards: list[tuple[Path, Sequence[list[Pair]]]],
     axes_path: Path,
 ) -> None:
-    files, head = read_teacher(teacher)
     encoder = HubEncoders(files)
     for part in encoder.parts:
         speed_up(part, sample)
